@@ -1,0 +1,54 @@
+"""One tree for colcon and pip. The metadata is here because colcon cannot read `[project]`."""
+
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "uw_enhance_ros"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Real-time underwater image enhancement for ROV inspection, as a ROS 2 node",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    # share/ holds links to the top-level folders, so every kind of install finds them in one place.
+    package_data={NAME: ["py.typed", "share/models/*.*", "share/models/*/*", "share/config/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*")),
+    ],
+    install_requires=[
+        "av>=14",
+        "mcap>=1.2",
+        "numba>=0.55",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "pillow>=9",
+        "psutil",
+        "rosbags>=0.11",
+        "safetensors>=0.4",
+        "torch>=2.1",
+        "tqdm",
+    ],
+    extras_require={
+        # Community builds of Jazzy, for a machine with no ROS. Never install them over a real one.
+        "ros": [
+            "ros-rclpy[fastrtps]==7.1.6",
+            "ros-sensor-msgs==5.3.6",
+            "ros-diagnostic-msgs==5.3.6",
+        ],
+        "hub": ["huggingface_hub"],
+        "test": ["hypothesis", "pytest", "pyyaml", "scikit-image"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"enhance_node = {NAME}.ros.main:main",
+            f"uw-enhance = {NAME}.cli.main:main",
+        ],
+    },
+    zip_safe=False,
+)

@@ -1,0 +1,23 @@
+"""Real-time underwater image enhancement for ROV inspection."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from uw_enhance_ros.errors import EnhanceError
+
+if TYPE_CHECKING:
+    from uw_enhance_ros.enhancer import Enhancer
+
+__all__ = ["SHARE", "EnhanceError", "Enhancer"]
+
+SHARE = Path(__file__).parent / "share"
+"""Holds the installed `models/` and `config/` folders."""
+
+
+def __getattr__(name: str) -> Any:
+    # Importing torch takes a second, which `--help` and the launch file should not pay.
+    if name == "Enhancer":
+        from uw_enhance_ros.enhancer import Enhancer
+
+        return Enhancer
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

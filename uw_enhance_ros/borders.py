@@ -1,0 +1,75 @@
+"""Finding the picture inside black bars."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+DARKEST_BAR = 24
+"""Video black is 16 when its range was not expanded; compression adds a little."""
+TOLERANCE = 4
+PROBES = 64
+"""Pixels read from each line."""
+
+
+class Area(NamedTuple):
+    """Rows `top` to `bottom` and columns `left` to `right` of a frame, ends excluded."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    def of(self, frame: np.ndarray) -> np.ndarray:
+        return frame[self.top : self.bottom, self.left : self.right]
+
+    def copy_outside(self, source: np.ndarray, target: np.ndarray) -> None:
+        rows = slice(self.top, self.bottom)
+        for part in (
+            np.s_[: self.top],
+            np.s_[self.bottom :],
+            np.s_[rows, : self.left],
+            np.s_[rows, self.right :],
+        ):
+            target[part] = source[part]
+
+
+def picture_area(frame: np.ndarray) -> Area:
+    """The part of an H×W×3 uint8 frame that is not letterbox or pillarbox."""
+    height, width = frame.shape[:2]
+    top, bottom = _bar(frame), height - _bar(frame[::-1])
+    columns = frame[top:bottom].swapaxes(0, 1)
+    left, right = _bar(columns), width - _bar(columns[::-1])
+    if (top, bottom) == (0, height) and (left, right) != (0, width):
+        # Wide pillars can hide a letterbox's edge.
+        rows = frame[:, left:right]
+        top, bottom = _bar(rows), height - _bar(rows[::-1])
+    return Area(top, bottom, left, right)
+
+
+def _bar(lines: np.ndarray) -> int:
+    """How many leading lines are a bar: evenly black but for a caption, with a straight edge.
+
+    The straight edge is what tells a bar from the darkness beyond the lamps.
+    """
+    probes = lines[: int(len(lines) * 0.45), :: max(lines.shape[1] // PROBES, 1)]
+    if len(probes) < 4 or np.count_nonzero(probes[0] > DARKEST_BAR) > 0.4 * probes[0].size:
+        return 0
+    levels = np.maximum(np.maximum(probes[..., 0], probes[..., 1]), probes[..., 2])
+    threshold = int(np.sort(levels[0])[levels.shape[1] // 2]) + TOLERANCE
+    black = np.count_nonzero(levels <= threshold, axis=1) / levels.shape[1]
+    edge = int(np.argmax(black < 0.5))
+    if edge == 0 or black[max(edge - 4, 0) : edge].max() < 0.9:
+        return 0
+    # Compression rings beside the edge, so the step is taken over a few lines.
+    after = np.median(levels[edge : edge + 6], axis=1)
+    if after.max() < threshold + 2 * TOLERANCE:
+        return 0
+    return edge + int(np.argmax(after > (threshold + after.max()) / 4))

@@ -1,0 +1,41 @@
+"""What every model ends in: a coarse grid of colour transforms and a transmission map."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+GRID = 16
+"""Cells a side. One cell is far wider than any defect, so a model cannot draw or erase one."""
+
+LUMA = (0.114, 0.587, 0.299)
+"""Weights of blue, green and red in a grey level."""
+
+
+class Correction(NamedTuple):
+    grid: Tensor
+    """B×3×4×GRID×GRID. Each cell maps (b, g, r, 1), in [0, 1], to (b, g, r)."""
+    transmission: Tensor
+    """B×1×h×w in [0, 1]; 1 is clear."""
+
+
+def cell_means(image: Tensor) -> Tensor:
+    """Average B×C×H×W over each cell of the grid."""
+    return functional.adaptive_avg_pool2d(image, GRID)
+
+
+def grey(image: Tensor) -> Tensor:
+    """B×3×H×W BGR to B×1×H×W."""
+    return LUMA[0] * image[:, :1] + LUMA[1] * image[:, 1:2] + LUMA[2] * image[:, 2:]
+
+
+def grid_through(matrix: Tensor, source: Tensor, target: Tensor) -> Tensor:
+    """The grid with this B×3×3×h×w linear part that takes the colours `source` to `target`."""
+    offset = target - (matrix * source[:, None]).sum(2)
+    return torch.cat([matrix, offset[:, :, None]], 2)
+
+
+def diagonal(gain: Tensor) -> Tensor:
+    """Per-channel gains, B×3×h×w, as B×3×3×h×w matrices."""
+    return torch.diag_embed(gain.movedim(1, -1), dim1=1, dim2=2)

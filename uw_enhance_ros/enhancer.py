@@ -1,0 +1,166 @@
+"""The frame path: thumbnail, model, limits, smoothing, renderer."""
+
+import math
+import threading
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+
+from uw_enhance_ros.borders import Area
+from uw_enhance_ros.devices import CPU, choose_device
+from uw_enhance_ros.errors import DeviceError, FrameError
+from uw_enhance_ros.estimator import Estimator
+from uw_enhance_ros.media.pixels import check_size
+from uw_enhance_ros.models.weights import WeightsFile
+from uw_enhance_ros.pacing import Pacer
+from uw_enhance_ros.render.cpu import render_on_cpu
+from uw_enhance_ros.render.cuda import CudaRenderer
+from uw_enhance_ros.result import Result
+from uw_enhance_ros.settings import Settings
+from uw_enhance_ros.smoothing import Smoother, cell_colours
+from uw_enhance_ros.view import View
+
+Renderer = Callable[[np.ndarray, np.ndarray, Area, float, np.ndarray | None], np.ndarray]
+
+
+@dataclass(frozen=True)
+class _Setup:
+    """Everything a frame needs, so that a change of settings is one assignment."""
+
+    settings: Settings
+    device: torch.device
+    estimator: Estimator
+    pacer: Pacer
+    renderer: Renderer
+    smoother: Smoother
+    gpu_failure: str | None
+
+
+class Enhancer:
+    """Enhances one camera's frames. Keywords are the fields of `Settings`.
+
+    With `live`, a model too slow for video estimates in the background and frames use its latest
+    estimate. Without it, the same frames and stamps always give the same output.
+    """
+
+    def __init__(self, *, live: bool = False, **settings: Any) -> None:
+        self._live = live
+        self._changing = threading.Lock()
+        chosen = Settings().changed(settings)
+        self._setup = _load(chosen, choose_device(chosen.device))
+
+    @property
+    def settings(self) -> Settings:
+        return self._setup.settings
+
+    @property
+    def device(self) -> str:
+        """The device in use, such as 'cpu' or 'cuda:0'."""
+        return str(self._setup.device)
+
+    @property
+    def weights(self) -> WeightsFile | None:
+        """The file in use; None for a model that needs none."""
+        return self._setup.estimator.weights
+
+    @property
+    def gpu_failure(self) -> str | None:
+        """Why `device: auto` left the GPU, if it did."""
+        return self._setup.gpu_failure
+
+    def configure(self, **changes: Any) -> None:
+        """Change settings, from any thread. If this raises, nothing has changed."""
+        with self._changing:
+            old = self._setup
+            settings = old.settings.changed(changes)
+            if "device" in changes:
+                self._setup = _load(settings, choose_device(settings.device))
+            elif changes.keys() & {"model", "weights"}:
+                self._setup = _load(settings, old.device, old.gpu_failure)
+            elif changes.keys() & {"contrast", "ignore_regions", "render"}:
+                self._setup = replace(old, settings=settings, smoother=Smoother())
+            else:
+                self._setup = replace(old, settings=settings)
+
+    def __call__(
+        self, frame: np.ndarray, stamp: float | None = None, *, out: np.ndarray | None = None
+    ) -> Result:
+        """Enhance an H×W×3 uint8 BGR frame taken at `stamp` seconds; with no stamp, a still.
+
+        `out`, a contiguous array like the frame, receives the image in place of a new one.
+        """
+        frame = _checked(frame, stamp, out)
+        setup = self._setup
+        try:
+            return self._enhance(setup, frame, stamp, out)
+        except DeviceError as error:
+            if setup.settings.device != "auto":
+                raise
+            with self._changing:
+                self._setup = _leave_gpu(self._setup.settings, error)
+            return self._enhance(self._setup, frame, stamp, out)
+
+    def _enhance(
+        self, setup: _Setup, frame: np.ndarray, stamp: float | None, out: np.ndarray | None
+    ) -> Result:
+        settings, estimator = setup.settings, setup.estimator
+        view = View(frame, settings.ignore_regions)
+        thumbnail = view.thumbnail(estimator.model.side)
+        colours = cell_colours(thumbnail)
+        if self._live and stamp is not None:
+            fresh = settings.render == "native" or setup.smoother.starts_over(colours, stamp)
+            estimate, seen = setup.pacer(thumbnail, settings.contrast, stamp, fresh)
+            age = stamp - seen
+        else:
+            estimate, age = estimator(thumbnail, settings.contrast), 0.0
+
+        planes = np.concatenate([estimate.grid, view.knees()])
+        if stamp is not None:
+            planes = setup.smoother(planes, colours, stamp, settings.smoothing)
+        if settings.render == "grid" and settings.strength > 0:
+            image = setup.renderer(frame, planes, view.area, settings.strength, out)
+        else:
+            image = np.empty_like(frame) if out is None else out
+            image[:] = frame
+            if settings.strength > 0:
+                picture = view.area.of(image)
+                own = estimator.native(picture, settings.native_size)
+                cv2.addWeighted(own, settings.strength, picture, 1 - settings.strength, 0, picture)
+        source = estimator.model.transmission_source
+        return Result(image, estimator.name, source, age, view, estimate.transmission)
+
+
+def _load(settings: Settings, device: torch.device, gpu_failure: str | None = None) -> _Setup:
+    try:
+        estimator = Estimator(settings.model, settings.weights, device)
+        renderer = CudaRenderer(device) if device.type == "cuda" else render_on_cpu
+    except DeviceError as error:
+        if settings.device != "auto":
+            raise
+        return _leave_gpu(settings, error)
+    return _Setup(settings, device, estimator, Pacer(estimator), renderer, Smoother(), gpu_failure)
+
+
+def _leave_gpu(settings: Settings, error: DeviceError) -> _Setup:
+    warnings.warn(f"moving to the CPU: {error}", RuntimeWarning, stacklevel=3)
+    return _load(settings, CPU, str(error))
+
+
+def _checked(frame: np.ndarray, stamp: float | None, out: np.ndarray | None) -> np.ndarray:
+    if not isinstance(frame, np.ndarray):
+        raise FrameError(f"a frame must be an H×W×3 uint8 array, not {type(frame).__name__}")
+    if frame.dtype != np.uint8 or frame.shape[2:] != (3,):
+        raise FrameError(f"a frame must be H×W×3 uint8 BGR, not {frame.shape} {frame.dtype}")
+    check_size(frame.shape[1], frame.shape[0])
+    if stamp is not None and not math.isfinite(stamp):
+        raise FrameError(f"a stamp must be a finite number of seconds, not {stamp}")
+    if out is not None and not (
+        (out.shape, out.dtype) == (frame.shape, frame.dtype) and out.flags.carray
+    ):
+        raise FrameError("out must be writable, contiguous, and of the frame's shape and type")
+    return np.ascontiguousarray(frame)

@@ -1,0 +1,1 @@
+"""Pixel encodings, and readers and writers for images, video and bags."""

@@ -1,0 +1,1 @@
+"""Scores for pictures, for live frames, and for an enhancer's fitness for inspection."""

@@ -1,0 +1,24 @@
+"""The registry. Adding a model is one file in this folder and one line here."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from uw_enhance_ros.models.base import Model
+
+__all__ = ["MODELS", "model_class"]
+
+# Classes are named, not imported, so that listing the models does not load torch.
+MODELS = {
+    "rovnet": "RovNet",
+    "dlrnet": "DLRNet",
+    "uw_aae": "UWAAE",
+    "udcp": "UDCP",
+    "ulap": "ULAP",
+    "fusion": "Fusion",
+    "clahe": "CLAHE",
+}
+
+
+def model_class(name: str) -> "type[Model]":
+    return getattr(import_module(f"{__name__}.{name}"), MODELS[name])

@@ -1,0 +1,87 @@
+"""What a model declares, and the two ways to a Correction for those that do not predict one."""
+
+from typing import ClassVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from uw_enhance_ros.correction import Correction, cell_means, diagonal, grid_through
+from uw_enhance_ros.limits import MAX_GAIN
+from uw_enhance_ros.models.fit import fit_grid
+from uw_enhance_ros.physics.priors import prior_transmission
+
+
+class Model(nn.Module):
+    """Images are B×3×H×W float32 BGR in [0, 1] throughout."""
+
+    summary: ClassVar[str]
+    learned: ClassVar[bool] = False
+    """Whether it is a network: it then needs weights, and runs on the chosen device."""
+    transmission_source: ClassVar[str] = "model"
+    side: ClassVar[int] = 64
+    """Of the thumbnail it estimates from."""
+    stride: ClassVar[int] = 1
+    """`native` needs sides that are a multiple of this."""
+
+    def __init__(self, **architecture: int) -> None:
+        super().__init__()
+        self.architecture = architecture
+        """The constructor's arguments, stored with the weights."""
+
+    def forward(self, thumbnail: Tensor) -> Correction:
+        raise NotImplementedError
+
+    def native(self, image: Tensor) -> Tensor:
+        """The method's own output, not yet clamped."""
+        raise NotImplementedError
+
+
+class FormationModel(Model):
+    """Estimates A and t of I = J·t + A·(1 − t)."""
+
+    def formation(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """Ambient light and transmission, each broadcastable to the image."""
+        raise NotImplementedError
+
+    def forward(self, thumbnail: Tensor) -> Correction:
+        return formation_correction(thumbnail, *self.formation(thumbnail))
+
+    def native(self, image: Tensor) -> Tensor:
+        return restore(image, *self.formation(image))
+
+
+class ImageModel(Model):
+    """Maps image to image, and has no transmission of its own."""
+
+    transmission_source = "prior"
+
+    def forward(self, thumbnail: Tensor) -> Correction:
+        grid = fit_grid(thumbnail, self.native(thumbnail))
+        return Correction(grid, prior_transmission(thumbnail))
+
+
+class OpenCVModel(ImageModel):
+    """An image model written on arrays, for the CPU."""
+
+    def translate(self, picture: np.ndarray) -> np.ndarray:
+        """H×W×3 float32 BGR in [0, 1], in and out."""
+        raise NotImplementedError
+
+    def native(self, image: Tensor) -> Tensor:
+        pictures = image.permute(0, 2, 3, 1).contiguous().numpy()
+        translated = np.stack([self.translate(picture) for picture in pictures])
+        return torch.from_numpy(translated).permute(0, 3, 1, 2).float()
+
+
+def restore(image: Tensor, ambient: Tensor, transmission: Tensor) -> Tensor:
+    """J, from the image formation model."""
+    return (image - ambient) / transmission.clamp(min=1 / MAX_GAIN) + ambient
+
+
+def formation_correction(image: Tensor, ambient: Tensor, transmission: Tensor) -> Correction:
+    """J is affine in I already; each cell takes its pixels' mean gain and mean result."""
+    gain = cell_means(1 / transmission.clamp(min=1 / MAX_GAIN)).expand(-1, 3, -1, -1)
+    restored = cell_means(restore(image, ambient, transmission))
+    grid = grid_through(diagonal(gain), cell_means(image), restored)
+    return Correction(grid, torch.mean(transmission, 1, keepdim=True))

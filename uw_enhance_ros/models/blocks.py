@@ -1,0 +1,31 @@
+"""Layers that the networks share."""
+
+from torch import Tensor, nn
+from torch.nn import functional
+
+
+def convolution(
+    inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1
+) -> nn.Module:
+    """A padded convolution and a Leaky ReLU."""
+    layer = nn.Conv2d(inputs, outputs, kernel, stride, dilation * (kernel // 2), dilation)
+    nn.init.kaiming_normal_(layer.weight, a=0.6)
+    return nn.Sequential(layer, nn.LeakyReLU(0.2, inplace=True))
+
+
+class ChannelAttention(nn.Module):
+    """Residual squeeze-and-excitation: DLRNet eq. 2 to 5, and UW-AAE eq. 2 to 4."""
+
+    def __init__(self, channels: int, reduction: int) -> None:
+        super().__init__()
+        hidden = max(channels // reduction, 1)
+        self.gate = nn.Sequential(
+            nn.Linear(channels, hidden), nn.ReLU(), nn.Linear(hidden, channels), nn.Sigmoid()
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features * (1 + self.gate(features.mean((2, 3)))[..., None, None])
+
+
+def doubled(features: Tensor) -> Tensor:
+    return functional.interpolate(features, scale_factor=2.0, mode="bilinear")

@@ -1,0 +1,88 @@
+"""DLRNet: "Underwater Image Enhancement Network Based on Dual Layers Regression".
+
+Section and equation numbers are the paper's; docs/papers.md lists the readings chosen.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from uw_enhance_ros.models.base import FormationModel
+from uw_enhance_ros.models.blocks import ChannelAttention, convolution
+
+DILATIONS = ((1, 1), (2, 4), (8, 16))
+"""Section 3.2.1: two dilated convolutions in each of three stages."""
+
+
+class FeatureExtraction(nn.Module):
+    """Section 3.2: a three-level U-Net, down by strided convolution and up by deconvolution."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        low, lowest = 2 * width, 3 * width
+        self.top = convolution(3, width)
+        self.middle = nn.Sequential(convolution(width, low, stride=2), convolution(low, low))
+        self.bottom = nn.Sequential(convolution(low, lowest, stride=2), convolution(lowest, lowest))
+        self.up_to_middle = nn.Sequential(nn.ConvTranspose2d(lowest, low, 2, 2), nn.LeakyReLU(0.2))
+        self.merge_middle = convolution(2 * low, low)
+        self.up_to_top = nn.Sequential(nn.ConvTranspose2d(low, width, 2, 2), nn.LeakyReLU(0.2))
+        self.merge_top = convolution(2 * width, width)
+
+    def forward(self, image: Tensor) -> Tensor:
+        top = self.top(4 * image - 2)
+        middle = self.middle(top)
+        middle = self.merge_middle(torch.cat([middle, self.up_to_middle(self.bottom(middle))], 1))
+        return self.merge_top(torch.cat([top, self.up_to_top(middle)], 1))
+
+
+class Regression(nn.Module):
+    """One path in one stage: the attention module of eq. 2 to 5, and a three-channel map."""
+
+    def __init__(self, inputs: int, width: int) -> None:
+        super().__init__()
+        self.attention = ChannelAttention(inputs, reduction=2)
+        self.reduce = convolution(inputs, width, kernel=1)
+        self.head = nn.Conv2d(width, 3, 3, padding=1, padding_mode="replicate")
+
+    def forward(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
+        attended = self.reduce(self.attention(torch.cat(features, 1)))
+        return attended, self.head(attended).float()
+
+
+class Stage(nn.Module):
+    def __init__(self, index: int, width: int) -> None:
+        super().__init__()
+        self.first, self.second = (convolution(width, width, dilation=d) for d in DILATIONS[index])
+        # Section 3.2.2: both dilated features of this stage, and each earlier stage's attention.
+        self.ambient = Regression((2 + index) * width, width)
+        self.transmission = Regression((2 + index) * width, width)
+
+
+class DLRNet(FormationModel):
+    summary = "the DLRNet paper: regresses ambient light and transmission in three stages"
+    learned = True
+    stride = 4
+
+    def __init__(self, width: int = 32) -> None:
+        super().__init__(width=width)
+        self.features = FeatureExtraction(width)
+        self.stages = nn.ModuleList(Stage(index, width) for index in range(len(DILATIONS)))
+
+    def regress(self, image: Tensor, stages: int = len(DILATIONS)) -> list[tuple[Tensor, Tensor]]:
+        """(A, t) from each of the first `stages` stages."""
+        features = self.features(image)
+        ambient_path: list[Tensor] = []
+        transmission_path: list[Tensor] = []
+        estimates = []
+        for stage in self.stages[:stages]:
+            assert isinstance(stage, Stage)
+            first = stage.first(features)
+            features = stage.second(first)
+            for_ambient, ambient = stage.ambient([first, features, *ambient_path])
+            for_transmission, logit = stage.transmission([first, features, *transmission_path])
+            ambient_path.append(for_ambient)
+            transmission_path.append(for_transmission)
+            estimates.append((ambient + 0.5, logit.sigmoid()))
+        return estimates
+
+    def formation(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        return self.regress(image)[-1]

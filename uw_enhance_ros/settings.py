@@ -1,0 +1,205 @@
+"""Every setting, declared once for the node, the command line and the `Enhancer`."""
+
+import difflib
+import math
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Protocol, TypeVar
+
+from uw_enhance_ros.errors import SettingError
+from uw_enhance_ros.models import MODELS
+
+Region = tuple[float, float, float, float]
+"""x, y, width, height: fractions of the frame if none is over 1, else pixels."""
+
+
+class Kind(Protocol):
+    """The values a setting takes. `parse` raises ValueError or TypeError for any other."""
+
+    @property
+    def valid(self) -> str: ...
+
+    def parse(self, value: Any) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Number:
+    low: float
+    high: float
+    whole: bool = False
+
+    @property
+    def valid(self) -> str:
+        return f"a {'whole ' * self.whole}number from {self.low:g} to {self.high:g}"
+
+    def parse(self, value: Any) -> float:
+        number = float(value)
+        if isinstance(value, bool) or not self.low <= number <= self.high:
+            raise ValueError
+        if self.whole and not number.is_integer():
+            raise ValueError
+        return int(number) if self.whole else number
+
+
+@dataclass(frozen=True)
+class Choice:
+    options: tuple[str, ...]
+
+    @property
+    def valid(self) -> str:
+        return "one of " + ", ".join(self.options)
+
+    def parse(self, value: Any) -> str:
+        name = str(value).strip().lower().replace("-", "_")
+        if name not in self.options:
+            raise ValueError
+        return name
+
+
+class Flag:
+    valid = "true or false"
+
+    def parse(self, value: Any) -> bool:
+        return Choice(("true", "false", "1", "0")).parse(value) in ("true", "1")
+
+
+class Device:
+    valid = "one of auto, cpu, cuda, cuda:N"
+
+    def parse(self, value: Any) -> str:
+        name = str(value).strip().lower()
+        if not re.fullmatch(r"auto|cpu|cuda(:(0|[1-9]\d?))?", name):
+            raise ValueError
+        return name
+
+
+class Folder:
+    valid = "a folder's path, or empty"
+
+    def parse(self, value: Any) -> str:
+        return "" if value is None else os.fsdecode(value)
+
+
+class Regions:
+    valid = "rectangles as 'x,y,width,height; ...', in pixels or in fractions of the frame"
+
+    def parse(self, value: Any) -> tuple[Region, ...]:
+        flat = self._numbers(value)
+        if len(flat) % 4 or not all(math.isfinite(n) and n >= 0 for n in flat):
+            raise ValueError
+        regions = tuple(zip(flat[0::4], flat[1::4], flat[2::4], flat[3::4], strict=True))
+        if any(width == 0 or height == 0 for _, _, width, height in regions):
+            raise ValueError
+        return regions
+
+    def _numbers(self, value: Any) -> list[float]:
+        if isinstance(value, str):
+            return [float(word) for word in re.findall(r"[^\s,;\[\]()]+", value)]
+        if isinstance(value, Iterable):
+            return [number for part in value for number in self._numbers(part)]
+        return [] if value is None else [float(value)]
+
+
+def _setting(default: Any, kind: Kind, description: str) -> Any:
+    return field(default=default, metadata={"kind": kind, "description": description})
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One setting's declaration."""
+
+    name: str
+    default: Any
+    kind: Kind
+    description: str
+
+    def parse(self, value: Any) -> Any:
+        try:
+            return self.kind.parse(value)
+        except (ValueError, TypeError, OverflowError):
+            raise SettingError(f"{self.name} must be {self.kind.valid}, not {value!r}") from None
+
+
+Group = TypeVar("Group", bound="SettingGroup")
+
+
+@dataclass(frozen=True)
+class SettingGroup:
+    """An immutable set of checked values."""
+
+    @classmethod
+    def declared(cls) -> dict[str, Setting]:
+        return {f.name: Setting(f.name, f.default, **f.metadata) for f in fields(cls)}
+
+    def changed(self: Group, changes: Mapping[str, Any]) -> Group:
+        """A copy with these values, as users type them; SettingError names a bad one."""
+        declared = self.declared()
+        for name in changes.keys() - declared.keys():
+            raise SettingError(unknown_setting(name, declared))
+        return replace(self, **{n: declared[n].parse(value) for n, value in changes.items()})
+
+
+def unknown_setting(name: str, known: Iterable[str]) -> str:
+    """The sentence for a misspelt setting."""
+    close = difflib.get_close_matches(name, list(known), n=1)
+    hint = f"did you mean {close[0]!r}?" if close else "the settings are " + ", ".join(known)
+    return f"there is no setting {name!r}; {hint}"
+
+
+@dataclass(frozen=True)
+class Settings(SettingGroup):
+    """What decides the picture and its scores."""
+
+    model: str = _setting("rovnet", Choice(tuple(MODELS)), "the enhancement model")
+    weights: str = _setting(
+        "",
+        Folder(),
+        "a folder of <model>.safetensors files that take precedence over the shipped ones; "
+        "'generated' names the shipped set that never saw LSUI",
+    )
+    device: str = _setting("auto", Device(), "where to run; auto takes CUDA when it is there")
+    render: str = _setting(
+        "grid",
+        Choice(("grid", "native")),
+        "grid recolours the camera's own pixels; native gives the method's own pixels",
+    )
+    native_size: int = _setting(
+        512, Number(32, 4096, whole=True), "the longest side at which native rendering works"
+    )
+    strength: float = _setting(1.0, Number(0, 1), "0 passes the frame through bit for bit")
+    contrast: float = _setting(
+        0.25, Number(0, 1), "from the model's own gentle look to a full stretch"
+    )
+    smoothing: float = _setting(0.3, Number(0, 60), "time constant in seconds; 0 turns it off")
+    ignore_regions: tuple[Region, ...] = _setting(
+        (), Regions(), "parts of the frame left out of estimates and scores"
+    )
+    min_visibility: float = _setting(
+        0.25, Number(0, 1), "a frame with less visibility is not usable"
+    )
+
+
+@dataclass(frozen=True)
+class NodeSettings(SettingGroup):
+    """How the node moves messages."""
+
+    image_transport: str = _setting(
+        "raw", Choice(("raw", "compressed")), "read image, or image/compressed"
+    )
+    input_reliability: str = _setting(
+        "auto",
+        Choice(("auto", "reliable", "best_effort")),
+        "QoS towards the camera; auto follows what its publishers offer",
+    )
+    output_reliability: str = _setting(
+        "reliable", Choice(("reliable", "best_effort")), "QoS of the outputs; fixed at start"
+    )
+    jpeg_quality: int = _setting(90, Number(1, 100, whole=True), "of the compressed outputs")
+    map_scale: float = _setting(
+        1.0, Number(0.01, 1), "size of the transmission and RMT maps, relative to the frame"
+    )
+    restamp: bool = _setting(
+        False, Flag(), "stamp outputs with the arrival time, for cameras that stamp 0"
+    )

@@ -1,0 +1,1 @@
+"""Data, losses, one loop, and one recipe for each network."""

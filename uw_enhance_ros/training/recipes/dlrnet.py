@@ -1,0 +1,39 @@
+"""Training DLRNet: eq. 6 to 8 on every stage, stage by stage, with t supervised as well."""
+
+from torch import Tensor
+
+from uw_enhance_ros.metrics.fidelity import squared_error
+from uw_enhance_ros.models.base import formation_correction, restore
+from uw_enhance_ros.training.data import Batch
+from uw_enhance_ros.training.losses import picture_loss, rendered, transmission_loss
+from uw_enhance_ros.training.recipes.base import Recipe
+
+L2_WEIGHT = 0.01 * 256**2
+"""λ of eq. 6. Eq. 7 sums over the paper's 256×256 pixels; a mean keeps that balance at any size."""
+STAGE_STARTS = (0.0, 0.1, 0.2)
+"""The share of the run after which each stage joins in."""
+
+
+class DLRNetRecipe(Recipe):
+    learning_rate = 1e-3
+    simulated = 0.25
+    lamps = 0.1  # the formation model has no term for uneven light
+    vgg_blocks = (1, 2, 3, 4, 5)
+
+    def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
+        image, target = self.working_pair(batch, step)
+        progress = 1 if self.options.fine_tune is not None else step / self.options.steps
+        with self.autocast():
+            stages = self.model.regress(image, sum(progress >= start for start in STAGE_STARTS))
+        outputs = [restore(image, *stage) for stage in stages]
+        loss = self.perceptual(outputs, target) + sum(
+            L2_WEIGHT * squared_error(output, target).mean()
+            + (output - target).abs().mean()  # k = 0 of eq. 8
+            for output in outputs
+        )
+        # Not in the paper: without these, t need not mean transmission nor suit a coarse grid.
+        if batch.real < len(image):
+            loss = loss + 10 * sum(transmission_loss(t, batch) for _, t in stages)
+        grid = formation_correction(image, *stages[-1]).grid
+        loss = loss + 150 * picture_loss(rendered(batch.image, grid), batch.target).mean()
+        return {"model": loss / 150}
