@@ -29,6 +29,7 @@ setup(
         "opencv-python-headless>=4.5",
         "pillow>=9",
         "psutil",
+        "pyyaml",
         "rosbags>=0.11",
         "safetensors>=0.4",
         "torch>=2.1",
@@ -42,7 +43,7 @@ setup(
             "ros-diagnostic-msgs==5.3.6",
         ],
         "hub": ["huggingface_hub"],
-        "test": ["hypothesis", "pytest", "pyyaml", "scikit-image"],
+        "test": ["hypothesis", "pytest", "scikit-image"],
     },
     entry_points={
         "console_scripts": [

@@ -4,7 +4,7 @@ import math
 import threading
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import cv2
@@ -72,6 +72,10 @@ class Enhancer:
     def gpu_failure(self) -> str | None:
         """Why `device: auto` left the GPU, if it did."""
         return self._setup.gpu_failure
+
+    def twin(self) -> "Enhancer":
+        """Another with the same settings and no history, for another camera."""
+        return type(self)(live=self._live, **asdict(self.settings))
 
     def configure(self, **changes: Any) -> None:
         """Change settings, from any thread. If this raises, nothing has changed."""

@@ -88,4 +88,4 @@ def _stretched(row: Tensor, pixels: Tensor, contrast: Tensor) -> Tensor:
     # Only the more it is stretched does a picture need centring to stay in range.
     centre = 0.5 + (level - 0.5) / gain
     full = torch.cat([slope * gain, torch.addcmul(centre, offset - level, gain)], 1)
-    return torch.lerp(row, full, contrast)
+    return torch.lerp(row, full, contrast**1.5)  # finer control at the gentle end

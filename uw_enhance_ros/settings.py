@@ -203,3 +203,13 @@ class NodeSettings(SettingGroup):
     restamp: bool = _setting(
         False, Flag(), "stamp outputs with the arrival time, for cameras that stamp 0"
     )
+
+
+DECLARED = Settings.declared() | NodeSettings.declared()
+
+
+def as_parameter(value: Any) -> Any:
+    """A setting's value as a ROS parameter, which cannot be a nested or an empty list."""
+    if isinstance(value, tuple):
+        return "; ".join(",".join(f"{number:g}" for number in region) for region in value)
+    return value

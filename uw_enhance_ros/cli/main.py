@@ -11,7 +11,14 @@ from uw_enhance_ros.errors import EnhanceError
 from uw_enhance_ros.startup import keep_large_buffers, missing_module
 
 COMMANDS = {
+    "demo": "demo",
+    "process": "process",
+    "play": "play",
+    "eval": "evaluate",
     "train": "train",
+    "bench": "bench",
+    "models": "models",
+    "doctor": "doctor",
 }
 """Each command's module in this folder."""
 

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scenes", type=whole(1, 10**5), default=Options.scenes, help="how many to generate")
     add("--learning-rate", type=checked(Number(1e-8, 1)), help="its peak; default the recipe's")
     add("--seed", type=whole(0, 2**31), default=Options.seed)
-    add_settings(parser, only=("model", "device"))
+    add_settings(parser, ("model", "device"))
     parser.set_defaults(model=Settings.model, device=Settings.device)
 
 

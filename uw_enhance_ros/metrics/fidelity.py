@@ -32,11 +32,13 @@ def ssim(image: Tensor, reference: Tensor) -> Tensor:
     offsets = torch.arange(SSIM_WINDOW, device=image.device) - SSIM_WINDOW // 2
     window = (-(offsets**2) / (2 * 1.5**2)).softmax(0).to(image.dtype)
     x, y = image - 0.5, reference - 0.5  # centred, to keep the variances' precision
-    local = torch.cat([x, y, x * x + y * y, x * y], 1)
+    # The batch goes into the channels, last in memory: depthwise convolution is fast only so.
+    local = torch.stack([x, y, x * x + y * y, x * y]).flatten(0, 2)[None]
+    local = local.contiguous(memory_format=torch.channels_last)
     for shape in ((1, SSIM_WINDOW), (SSIM_WINDOW, 1)):
         kernel = window.view(shape).expand(local.shape[1], 1, -1, -1)
         local = functional.conv2d(local, kernel, groups=local.shape[1])
-    x, y, squares, product = local.chunk(4, 1)
+    x, y, squares, product = local.contiguous().view(4, *image.shape[:2], *local.shape[2:])
     structure = (2 * (product - x * y) + 0.03**2) / (squares - x * x - y * y + 0.03**2)
     x, y = x + 0.5, y + 0.5
     return (structure * (2 * x * y + 0.01**2) / (x * x + y * y + 0.01**2)).mean((1, 2, 3))

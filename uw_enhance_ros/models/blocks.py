@@ -24,7 +24,8 @@ class ChannelAttention(nn.Module):
         )
 
     def forward(self, features: Tensor) -> Tensor:
-        return features * (1 + self.gate(features.mean((2, 3)))[..., None, None])
+        pixels = features.permute(0, 2, 3, 1)  # keeps the gradient channels-last too
+        return (pixels * (1 + self.gate(pixels.mean((1, 2), keepdim=True)))).permute(0, 3, 1, 2)
 
 
 def doubled(features: Tensor) -> Tensor:

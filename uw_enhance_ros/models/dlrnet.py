@@ -60,6 +60,7 @@ class Stage(nn.Module):
 class DLRNet(FormationModel):
     summary = "the DLRNet paper: regresses ambient light and transmission in three stages"
     learned = True
+    side = 48
     stride = 4
 
     def __init__(self, width: int = 32) -> None:

@@ -72,6 +72,7 @@ class FeatureFusion(nn.Module):
 class UWAAE(ImageModel):
     summary = "the UW-AAE paper: an adversarial autoencoder over RGB, HSV and Lab"
     learned = True
+    side = 48
     stride = 8
 
     def __init__(self, width: int = 16) -> None:

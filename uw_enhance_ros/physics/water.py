@@ -23,7 +23,9 @@ KINDS = {
 }
 RECOVERABLE = 6.0
 """The gain beyond which a restored picture would be mostly noise."""
-FALL_OFF_KEPT = 0.35
+RECOVERABLE_COLOUR = 2.5
+"""The same for colour, which video compression turns to blotches much sooner."""
+FALL_OFF_KEPT = 0.3
 """The exponent of the lamps' fall-off left in a restored picture, so that shapes still read."""
 
 
@@ -61,7 +63,9 @@ def submerge(clear: Tensor, reach: Tensor, water: Water) -> Submerged:
     calm = level.clamp(max=0.55) * torch.lerp(
         torch.ones_like(water.veil), water.veil / grey(water.veil).clamp(min=1e-3), 0.35
     )
-    return Submerged(image, transmission, torch.lerp(calm, clear * kept, recovered).clamp(0, 1))
+    restored = torch.lerp(calm, clear * kept, recovered)
+    muted = torch.lerp(calm, clear * kept, (RECOVERABLE_COLOUR * signal / kept).clamp(max=1))
+    return Submerged(image, transmission, (muted + grey(restored - muted)).clamp(0, 1))
 
 
 def uniform(like: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
@@ -104,7 +108,9 @@ def random_water(
     colour = (colour + uniform(reach, -0.07, 0.07, 3)).clamp(min=0.01)
 
     typical = 1 / (1 / reach).mean((2, 3), keepdim=True).clamp(min=0.15)
-    depth = 0.05 + 2.2 * uniform(reach, 0, 1) ** 1.4 if depth is None else depth
+    lit = chance(reach, lamps)
+    if depth is None:  # lamps are used close up
+        depth = 0.05 + 2.2 * uniform(reach, 0, 1) ** torch.where(lit, 2.2, 1.3)
     # Silt scatters every colour alike, so the murkier the water the flatter its spectrum.
     selective = (uniform(reach, 0.2, 1.5) - 0.35 * depth).clamp(0, 1.2)
     spectrum = (1 + selective * (spectrum - 1)) * uniform(reach, 0.97, 1.03, 3)
@@ -116,9 +122,8 @@ def random_water(
     beams = lamp_beams(reach)
     lamplight = beams * (typical / reach).clamp(max=1.6) ** uniform(reach, 0.2, 0.9)
     lamplight = lamplight / lamplight.mean((2, 3), keepdim=True).clamp(min=0.15)
-    lit = chance(reach, lamps)
     glow = torch.where(lit, uniform(reach, 0.15, 1.1) * beams.sqrt(), daylight)
-    lighting = torch.where(lit, lamplight * uniform(reach, 0.55, 1.25), daylight.sqrt())
+    lighting = torch.where(lit, lamplight * uniform(reach, 0.6, 1.5), daylight.sqrt())
 
     # A camera's white balance undoes some of the cast under lamps, and errs a little anywhere.
     balance = uniform(reach, 0.94, 1.06, 3) * torch.where(lit, tint ** -uniform(reach, 0, 0.7), 1)

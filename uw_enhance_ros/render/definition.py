@@ -47,7 +47,7 @@ def cell_extremes(levels: Tensor) -> tuple[Tensor, Tensor]:
 
 def render(image: Tensor, planes: Tensor) -> Tensor:
     """Recolour B×3×H×W BGR in [0, 1] by B×PLANES×GRID×GRID coefficients."""
-    wide = functional.interpolate(planes, image.shape[2:], mode="bilinear")
+    wide = functional.interpolate(planes.contiguous(), image.shape[2:], mode="bilinear")
     return torch.stack(shade(list(image.unbind(1)), list(wide.unbind(1))), 1)
 
 

@@ -59,14 +59,14 @@ class Run:
             for name, optimiser in self._optimisers.items():
                 optimiser.load_state_dict(saved["optimisers"][name])
 
-        self._data = Data(options.pairs, options.clean, options.scenes, options.seed, device)
+        self._data = Data(options, device)
         self._simulated = recipe.simulated if options.simulated is None else options.simulated
         self._limits = Limits().to(device)
         if options.val:
-            self._validation = load_pairs(options.val, device)
+            self._validation = load_pairs(options.val, 256, device)
         else:  # water that training will not draw again, though the pictures under it are seen
             torch.manual_seed(options.seed)
-            image, target, *_ = self._data.batch(32, 128, self._simulated, recipe.lamps)
+            image, target, *_ = self._data.batch(32, options.size, self._simulated, recipe.lamps)
             self._validation = torch.cat([image, target], 1).mul(255).round().byte()
         folder.mkdir(parents=True, exist_ok=True)
 

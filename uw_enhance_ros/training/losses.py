@@ -51,5 +51,5 @@ def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:
         detail = cell_means((levels - functional.avg_pool2d(levels, 3, 1, 1, False, False)).abs())
         ordering = cell_means(real.mean(1, keepdim=True))
         order = correlation(ordering, redness) + correlation(ordering, (detail + 0.003).log()) / 2
-        loss = loss + 0.05 * (1.5 - order.mean())
+        loss = loss + 0.06 * (1.5 - order.mean())
     return loss

@@ -41,7 +41,8 @@ class Perceptual:
                 layers = []
         if len(self._parts) != len(blocks):
             raise WeightsError(f"{source} is not VGG-16 or VGG-19 without batch normalisation")
-        self._parts.to(device).requires_grad_(False)
+        self._parts.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._parts.requires_grad_(False)
         statistics = torch.tensor([IMAGENET_MEAN, IMAGENET_DEVIATION], device=device)
         self._mean, self._deviation = statistics[..., None, None]
 

@@ -19,7 +19,7 @@ class Recipe(nn.Module):
     weight_decay: ClassVar[float] = 0.0
     simulated: ClassVar[float]
     """The default share of a batch under simulated water."""
-    lamps: ClassVar[float] = 0.35
+    lamps: ClassVar[float] = 0.42
     vgg_blocks: ClassVar[tuple[int, ...]] = (1, 2, 3)
 
     def __init__(self, model: Any, options: Options, device: torch.device) -> None:
@@ -34,14 +34,23 @@ class Recipe(nn.Module):
         raise NotImplementedError
 
     def autocast(self) -> torch.autocast:
-        """bfloat16 on a GPU. On the CPU its backward pass crashes for some dilated layers."""
-        return torch.autocast(self._device.type, torch.bfloat16, self._device.type == "cuda")
+        """bfloat16 where the hardware has it.
+
+        On the CPU its backward pass crashes in dilated layers of some widths, such as 24.
+        """
+        fast = self._device.type == "cuda" or (
+            bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
+            and self.model.architecture["width"] % 16 == 0
+        )
+        return torch.autocast(self._device.type, torch.bfloat16, fast)
 
     def perceptual(self, outputs: list[Tensor], target: Tensor) -> Tensor | float:
         if self._vgg is None:
             return 0.0
+        # VGG costs several times what our networks do, so the CPU takes a sample of the batch.
+        some = slice(None) if self._device.type == "cuda" else slice(max(len(target) // 8, 1))
         with self.autocast():
-            return self._vgg(outputs, target)
+            return self._vgg([output[some] for output in outputs], target[some])
 
     def working_pair(self, batch: Batch, step: int) -> tuple[Tensor, Tensor]:
         """Mostly the thumbnail's size; at times the batch's own, for `render: native`."""

@@ -10,13 +10,13 @@ from uw_enhance_ros.training.recipes.base import Recipe
 
 L2_WEIGHT = 0.01 * 256**2
 """λ of eq. 6. Eq. 7 sums over the paper's 256×256 pixels; a mean keeps that balance at any size."""
-STAGE_STARTS = (0.0, 0.1, 0.2)
+STAGE_STARTS = (0.0, 0.08, 0.16)
 """The share of the run after which each stage joins in."""
 
 
 class DLRNetRecipe(Recipe):
-    learning_rate = 1e-3
-    simulated = 0.25
+    learning_rate = 1.5e-3
+    simulated = 0.125
     lamps = 0.1  # the formation model has no term for uneven light
     vgg_blocks = (1, 2, 3, 4, 5)
 
@@ -33,7 +33,7 @@ class DLRNetRecipe(Recipe):
         )
         # Not in the paper: without these, t need not mean transmission nor suit a coarse grid.
         if batch.real < len(image):
-            loss = loss + 10 * sum(transmission_loss(t, batch) for _, t in stages)
+            loss = loss + 4 * sum(transmission_loss(t, batch) for _, t in stages)
         grid = formation_correction(image, *stages[-1]).grid
         loss = loss + 150 * picture_loss(rendered(batch.image, grid), batch.target).mean()
         return {"model": loss / 150}

@@ -19,7 +19,7 @@ from uw_enhance_ros.training.recipes.base import Recipe
 class RovNetRecipe(Recipe):
     learning_rate = 2e-3
     weight_decay = 0.05
-    simulated = 0.5
+    simulated = 0.44
 
     def __init__(self, model: Any, options: Options, device: torch.device) -> None:
         super().__init__(model, options, device)
@@ -28,12 +28,12 @@ class RovNetRecipe(Recipe):
     def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
         image, target = batch.image, batch.target
         # The network sees noise, snow and captions, but is judged on the picture without them, so
-        # it learns to ignore them. A second, disturbed copy teaches it to keep still.
+        # it learns to ignore them. Disturbed copies of some teach it to keep still.
         seen = shrunk(camera.film(image), self.model.side)
-        both = torch.cat([seen, _disturbed(seen)])
+        both = torch.cat([seen, _disturbed(seen[::4])])
         raw, transmission = self.model(both)
         bounded = self.limits(raw, both, both.new_zeros(()))
-        grid, other = bounded.chunk(2)
+        grid, other = bounded[: len(image)], bounded[len(image) :]
 
         output = rendered(image, grid)
         weight = torch.ones_like(image[:, 0, 0, 0])
@@ -42,9 +42,11 @@ class RovNetRecipe(Recipe):
         loss = (
             (weight * picture_loss(output, target)).mean()
             + 0.05 * self.perceptual([output], target)
-            + 0.15 * transmission_loss(transmission[: len(image)], batch)
-            + 0.25 * ((grid - other) * colours).sum(2).abs().mean()
+            + 0.25 * transmission_loss(transmission[: len(image)], batch)
+            + 0.15 * ((grid[::4] - other) * colours[::4]).sum(2).abs().mean()
             + 0.1 * _blotchiness(grid, colours)
+            + 0.5 * _mauve(output, image)
+            + 0.004 * _colour_gain(grid)
             # Outside the limits there is no other gradient to bring the grid back.
             + 0.005 * (raw - bounded.detach()).abs().mean()
         )
@@ -69,6 +71,24 @@ def _blotchiness(grid: Tensor, colours: Tensor) -> Tensor:
     flat = grid.flatten(1, 2)
     around = functional.avg_pool2d(functional.pad(flat, (1, 1, 1, 1), mode="replicate"), 3, 1)
     return ((flat - around).view_as(grid) * colours).sum(2).abs().mean()
+
+
+def _mauve(output: Tensor, image: Tensor) -> Tensor:
+    """Water never hides mauve, so any that the input lacks is an over-correction."""
+
+    def amount(picture: Tensor) -> Tensor:
+        blue, green, red = cell_means(picture).unbind(1)
+        return torch.minimum(red - green, blue - green + (red - green) / 3).relu()
+
+    return (amount(output) - amount(image)).relu().mean()
+
+
+def _colour_gain(grid: Tensor) -> Tensor:
+    """Gain on colour differences beyond what compressed video can bear."""
+    matrix = grid[:, :, :3]
+    chroma = matrix - matrix.mean(1, keepdim=True)
+    chroma = chroma - chroma.mean(2, keepdim=True)
+    return (chroma.square().sum((1, 2)).div(2).add(1e-6).sqrt() - 2.2).relu().mean()
 
 
 def _lost_contrast(output: Tensor, target: Tensor) -> Tensor:

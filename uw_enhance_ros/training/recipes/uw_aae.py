@@ -17,7 +17,7 @@ from uw_enhance_ros.training.recipes.base import Recipe
 
 PERCEPTUAL_WEIGHT = 0.05
 ADVERSARIAL_WEIGHT = 5e-4
-PRETRAINING = 0.1
+PRETRAINING = 0.15
 """The share of the run given to the CNN-AE."""
 
 

@@ -1,0 +1,12 @@
+# For a thin, lossy link between the node and its camera or its subscribers. On both hosts:
+#   export FASTRTPS_DEFAULT_PROFILES_FILE=<this folder>/fastdds_tether.xml
+# docs/vehicle.md has the set-up, and docs/performance.md the measurements behind these values.
+/**/uw_enhance:
+  ros__parameters:
+    # Subscribe to ~/image/compressed across the link, never to ~/image.
+    image_transport: compressed
+    jpeg_quality: 70
+    # The model's own map is coarser than this, so nothing is lost.
+    map_scale: 0.04
+    # A frame is about a hundred packets, so best effort loses most frames at 1 % packet loss.
+    output_reliability: reliable

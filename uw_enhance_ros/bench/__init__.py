@@ -1,0 +1,1 @@
+"""The benchmark. Every figure is taken beside a reference in the same run."""

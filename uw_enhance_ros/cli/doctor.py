@@ -1,0 +1,26 @@
+"""Check the interpreter, CUDA, ROS, the DDS profile and the weights, and say how to fix each."""
+
+import argparse
+
+from uw_enhance_ros.cli.arguments import add_settings
+from uw_enhance_ros.errors import EnhanceError
+from uw_enhance_ros.startup import missing_module
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_settings(parser, ["weights"])
+
+
+def run(args: argparse.Namespace) -> int:
+    from uw_enhance_ros.doctor import checks
+
+    failed = False
+    for name, check in checks(getattr(args, "weights", "")).items():
+        try:
+            print(f"ok    {name}: {check()}")
+        except (ImportError, EnhanceError, OSError) as error:
+            failed = True
+            print(
+                f"FIX   {name}: {missing_module(error) if isinstance(error, ImportError) else error}"
+            )
+    return int(failed)

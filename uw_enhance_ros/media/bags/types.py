@@ -1,0 +1,52 @@
+"""The message types that are read or written, rather than copied."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from uw_enhance_ros.media.pixels import JPEG_FORMAT
+
+IMAGE = "sensor_msgs/msg/Image"
+COMPRESSED = "sensor_msgs/msg/CompressedImage"
+CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
+DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
+VIDEO = "foxglove_msgs/msg/CompressedVideo"
+VIDEO_NAMES = (VIDEO, "foxglove.CompressedVideo", "foxglove_msgs/CompressedVideo")
+
+
+@cache
+def store() -> Typestore:
+    """Jazzy's types, whose image messages are the same in every release."""
+    types = get_typestore(Stores.ROS2_JAZZY)
+    fields = "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format"
+    types.register(get_types_from_msg(fields, VIDEO))
+    return types
+
+
+def make(kind: str, /, *values: Any, **fields: Any) -> Any:
+    return store().types[kind](*values, **fields)
+
+
+def header(stamp: int, frame_id: str) -> Any:
+    """`stamp` is nanoseconds."""
+    return make(
+        "std_msgs/msg/Header", make("builtin_interfaces/msg/Time", *divmod(stamp, 10**9)), frame_id
+    )
+
+
+def image(head: Any, pixels: np.ndarray, encoding: str) -> Any:
+    data = pixels.reshape(-1).view(np.uint8)
+    return make(IMAGE, head, *pixels.shape[:2], encoding, 0, pixels[0].nbytes, data)
+
+
+def jpeg(head: Any, payload: np.ndarray) -> Any:
+    return make(COMPRESSED, head, JPEG_FORMAT, payload)
+
+
+def definition(kind: str) -> bytes:
+    """As a bag embeds it; empty for a type that is not known."""
+    known = kind in store().fielddefs
+    return store().generate_msgdef(kind, ros_version=2)[0].encode() if known else b""

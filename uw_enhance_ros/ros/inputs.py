@@ -1,0 +1,123 @@
+"""Subscribing to a camera, whatever QoS it offers."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import SubscriptionEventCallbacks
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from uw_enhance_ros.settings import NodeSettings
+
+RELIABLE_SILENCE = 0.5
+"""Seconds without a reliable message after which best-effort ones are taken."""
+
+
+class Follower:
+    """Holds a subscription for each QoS that a topic's publishers offer.
+
+    No one subscription will do: a reliable one never matches a best-effort camera, and a
+    best-effort one loses nearly every large frame from a camera on default DDS settings. Both kinds
+    can be on offer at once, since a killed camera stays in the graph for a while.
+    """
+
+    def __init__(
+        self, node: Node, kind: type, topic: str, reliability: str, callback: Callable[[Any], None]
+    ) -> None:
+        self.topic = node.resolve_topic_name(topic)
+        self.publishers = 0
+        self._node, self._kind, self._reliability = node, kind, reliability
+        self._callback = callback
+        self._subscriptions: dict[tuple[bool, bool], Any] = {}
+        self._last_reliable = 0.0
+        self.refresh()
+
+    def refresh(self) -> None:
+        offers = [p.qos_profile for p in self._node.get_publishers_info_by_topic(self.topic)]
+        self.publishers = len(offers)
+        wanted = {
+            (
+                offer.reliability == ReliabilityPolicy.RELIABLE,
+                self._kind is CameraInfo and offer.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+            )
+            for offer in offers
+        } or {(True, False)}
+        if self._reliability != "auto":
+            wanted = {(self._reliability == "reliable", False)}
+        self._keep(wanted)
+
+    def close(self) -> None:
+        self._keep(set())
+
+    def _keep(self, wanted: set[tuple[bool, bool]]) -> None:
+        for key in self._subscriptions.keys() - wanted:
+            self._node.destroy_subscription(self._subscriptions.pop(key))
+        for reliable, latched in wanted - self._subscriptions.keys():
+            self._subscriptions[reliable, latched] = self._node.create_subscription(
+                self._kind,
+                self.topic,
+                partial(self._receive, reliable),
+                qos(reliable, latched),
+                # rclpy would warn of a mismatch that the next refresh puts right.
+                event_callbacks=SubscriptionEventCallbacks(
+                    use_default_callbacks=self._reliability != "auto"
+                ),
+            )
+
+    def _receive(self, reliable: bool, message: Any) -> None:
+        if reliable:
+            self._last_reliable = time.monotonic()
+        elif (
+            len(self._subscriptions) > 1
+            and time.monotonic() - self._last_reliable < RELIABLE_SILENCE
+        ):
+            return  # a second copy of a reliable publisher's message
+        self._callback(message)
+
+
+class Camera:
+    """The `image` topic, raw or compressed, and the `camera_info` beside it."""
+
+    def __init__(self, node: Node, settings: NodeSettings, on_frame: Callable[[Any], None]) -> None:
+        self.info: CameraInfo | None = None
+        self._node, self._on_frame = node, on_frame
+        self._named = node.resolve_topic_name("image")
+        self._base = self._named.removesuffix("/compressed")
+        info_topic = self._base.rpartition("/")[0] + "/camera_info"
+        self._infos = Follower(node, CameraInfo, info_topic, "auto", self._keep_info)
+        self._source = self._source_for(settings)
+        self.frames = Follower(node, *self._source, on_frame)
+
+    def refresh(self, settings: NodeSettings) -> None:
+        """Follow changes of the settings and of the publishers."""
+        if (source := self._source_for(settings)) != self._source:
+            self.frames.close()
+            self._source, self.frames = source, Follower(self._node, *source, self._on_frame)
+        self.frames.refresh()
+        self._infos.refresh()
+
+    def other_transport(self) -> str | None:
+        """The value of `image_transport` not in use, if a camera publishes that way."""
+        name, topic = ("compressed", f"{self._base}/compressed")
+        if self._source[0] is CompressedImage:
+            name, topic = "raw", self._base
+        return name if self._node.count_publishers(topic) else None
+
+    def _source_for(self, settings: NodeSettings) -> tuple[type, str, str]:
+        if settings.image_transport == "compressed" or self._named != self._base:
+            return CompressedImage, f"{self._base}/compressed", settings.input_reliability
+        return Image, self._base, settings.input_reliability
+
+    def _keep_info(self, message: CameraInfo) -> None:
+        self.info = message
+
+
+def qos(reliable: bool, latched: bool = False, depth: int = 3) -> QoSProfile:
+    return QoSProfile(
+        depth=depth,
+        reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+    )

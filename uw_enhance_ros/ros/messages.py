@@ -1,0 +1,62 @@
+"""Filling image messages without the per-element conversion that assigning to `data` costs."""
+
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from std_msgs.msg import Header
+
+from uw_enhance_ros.media.pixels import JPEG_FORMAT, encode_jpeg
+
+TOPICS = {
+    "image": Image,
+    "image/compressed": CompressedImage,
+    "camera_info": CameraInfo,
+    "transmission": Image,
+    "rmt": Image,
+    "quality": DiagnosticArray,
+    "preview/compressed": CompressedImage,
+}
+"""The node's outputs, under its own name."""
+LAYOUTS: dict[str, tuple[Any, tuple[int, ...]]] = {
+    "bgr8": (np.uint8, (3,)),
+    "32FC1": (np.float32, ()),
+}
+
+
+class Canvas:
+    """An Image to draw straight into. It is reused, since `publish` is done with it on return."""
+
+    def __init__(self, encoding: str) -> None:
+        self.message = Image(encoding=encoding)
+
+    def pixels(self, height: int, width: int) -> np.ndarray:
+        """The message's own memory, at this size."""
+        encoding = self.message.encoding
+        dtype, channels = LAYOUTS[encoding]
+        if (self.message.height, self.message.width) != (height, width):
+            self.message = image_message(np.zeros((height, width, *channels), dtype), encoding)
+        return np.frombuffer(self.message.data, dtype).reshape(height, width, *channels)
+
+
+def image_message(pixels: np.ndarray, encoding: str = "bgr8") -> Image:
+    pixels = np.ascontiguousarray(pixels)
+    height, width = pixels.shape[:2]
+    message = Image(height=height, width=width, encoding=encoding, step=pixels[0].nbytes)
+    message.data.frombytes(pixels.data.cast("B"))
+    return message
+
+
+def jpeg_message(picture: np.ndarray, quality: int) -> CompressedImage:
+    message = CompressedImage(format=JPEG_FORMAT)
+    message.data.frombytes(encode_jpeg(picture, quality).data)
+    return message
+
+
+def nanoseconds(header: Header) -> int:
+    return header.stamp.sec * 10**9 + header.stamp.nanosec
+
+
+def set_stamp(header: Header, stamp: int) -> None:
+    header.stamp.sec, header.stamp.nanosec = divmod(stamp, 10**9)

@@ -1,0 +1,92 @@
+"""The node's publishers. Nothing is computed for a topic without subscribers."""
+
+import copy
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
+
+from uw_enhance_ros.health import Level
+from uw_enhance_ros.metrics.quality import Condition, quality
+from uw_enhance_ros.preview import preview
+from uw_enhance_ros.result import Result
+from uw_enhance_ros.ros.inputs import qos
+from uw_enhance_ros.ros.messages import TOPICS, Canvas, jpeg_message
+from uw_enhance_ros.settings import NodeSettings
+
+
+class Outputs:
+    def __init__(self, node: Node, reliable: bool) -> None:
+        self._name = node.get_fully_qualified_name()
+        self._publishers = {
+            topic: node.create_publisher(kind, f"~/{topic}", qos(reliable))
+            for topic, kind in TOPICS.items()
+        }
+        self._image, self._map = Canvas("bgr8"), Canvas("32FC1")
+
+    def wanted(self, *topics: str) -> bool:
+        """Whether any of these topics, or with none named any at all, has a subscriber."""
+        return any(self._publishers[t].get_subscription_count() for t in topics or TOPICS)
+
+    def canvas(self, frame: np.ndarray) -> np.ndarray:
+        """Where the enhanced `frame` must be rendered for `publish_image`."""
+        return self._image.pixels(*frame.shape[:2])
+
+    def publish_image(
+        self, header: Header, result: Result, info: CameraInfo | None, settings: NodeSettings
+    ) -> None:
+        self._send("image", header, lambda: self._image.message)
+        if info is not None:
+            self._send("camera_info", header, lambda: copy.copy(info))
+        self._send(
+            "image/compressed", header, lambda: jpeg_message(result.image, settings.jpeg_quality)
+        )
+
+    def publish_maps(self, header: Header, result: Result, settings: NodeSettings) -> None:
+        def drawn(reverse: bool) -> Image:
+            result.draw_map(self._map.pixels(*result.map_shape(settings.map_scale)), reverse)
+            return self._map.message
+
+        self._send("transmission", header, lambda: drawn(False))
+        self._send("rmt", header, lambda: drawn(True))
+
+    def publish_quality(self, header: Header, result: Result, condition: Condition) -> None:
+        def scores() -> DiagnosticArray:
+            level = Level.WARN if condition.problem else Level.OK
+            values = quality(result, condition).as_text()
+            name, summary = f"{self._name}: quality", condition.problem or "usable"
+            return diagnostics(name, header.frame_id, level, summary, values)
+
+        self._send("quality", header, scores)
+
+    def publish_preview(
+        self, header: Header, frame: np.ndarray, result: Result, settings: NodeSettings
+    ) -> None:
+        self._send(
+            "preview/compressed",
+            header,
+            lambda: jpeg_message(preview(frame, result), settings.jpeg_quality),
+        )
+
+    def _send(self, topic: str, header: Header, make: Callable[[], Any]) -> None:
+        if self.wanted(topic):
+            message = make()
+            message.header = header
+            self._publishers[topic].publish(message)
+
+
+def diagnostics(
+    name: str, hardware: str, level: Level, summary: str, values: Mapping[str, object]
+) -> DiagnosticArray:
+    status = DiagnosticStatus(
+        level=bytes([level]),  # an int would be accepted, and a wrong byte sent
+        name=name,
+        message=summary,
+        hardware_id=hardware,
+        values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+    )
+    return DiagnosticArray(status=[status])

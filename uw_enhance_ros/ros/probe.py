@@ -1,0 +1,65 @@
+"""A node that plays the user's side: it feeds, listens to and configures the enhancement node."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rcl_interfaces.msg import SetParametersResult
+from rcl_interfaces.srv import SetParameters
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from uw_enhance_ros.errors import EnhanceError
+from uw_enhance_ros.ros.inputs import qos
+from uw_enhance_ros.ros.messages import TOPICS
+from uw_enhance_ros.ros.running import spin_until
+
+PATIENCE = 60.0
+"""Seconds; enough for a first start, which compiles the renderer, on a busy machine."""
+
+
+class Probe(Node):
+    def __init__(self, namespace: str) -> None:
+        super().__init__("probe", namespace=namespace, start_parameter_services=False)
+        self._setter = self.create_client(SetParameters, "uw_enhance/set_parameters")
+
+    def listen(self, topic: str, callback: Callable[[Any], None], reliable: bool = True) -> Any:
+        """Subscribe to one of the node's outputs."""
+        return self.create_subscription(
+            TOPICS[topic], f"uw_enhance/{topic}", callback, qos(reliable, depth=10)
+        )
+
+    def set(self, name: str, value: Any) -> SetParametersResult:
+        wait_until(self._setter.service_is_ready, "the node's parameter service")
+        request = SetParameters.Request(
+            parameters=[Parameter(name, value=value).to_parameter_msg()]
+        )
+        reply = self._setter.call_async(request)
+        wait_until(reply.done, f"a reply about {name}")
+        return reply.result().results[0]
+
+
+@contextmanager
+def probing(namespace: str) -> Iterator[Probe]:
+    """A probe that spins on its own thread."""
+    probe, stop = Probe(namespace), threading.Event()
+    thread = threading.Thread(target=spin_until, args=(probe, stop), daemon=True)
+    thread.start()
+    try:
+        yield probe
+    finally:
+        stop.set()
+        thread.join()
+        probe.destroy_node()
+
+
+def wait_until(condition: Callable[[], Any], what: str, seconds: float = PATIENCE) -> Any:
+    """The first true value of `condition`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise EnhanceError(f"waited {seconds:g} s for {what}")
+        time.sleep(0.005)
+    return value

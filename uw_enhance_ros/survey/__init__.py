@@ -1,0 +1,1 @@
+"""Processing recordings: `uw-enhance process` and its report. Needs no ROS."""
