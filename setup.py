@@ -43,6 +43,7 @@ setup(
             "ros-diagnostic-msgs==5.3.6",
         ],
         "hub": ["huggingface_hub"],
+        "lint": ["mypy", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
         "test": ["hypothesis", "pytest", "scikit-image"],
     },
     entry_points={

@@ -98,7 +98,7 @@ def _silence(topic: str, publishers: int, other_transport: str | None) -> str:
     if publishers:
         return (
             f"no frames from the publisher on {topic}; check that the camera streams, that "
-            "input_reliability is auto, and that a best-effort camera has the large-image DDS profile"
+            "input_reliability is auto, and that a best-effort camera has our DDS profile"
         )
     if other_transport:
         return f"no publisher on {topic}; set image_transport to {other_transport}, which has one"

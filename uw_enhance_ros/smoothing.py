@@ -28,6 +28,7 @@ class Smoother:
         self._stamp = np.inf
         self._state = np.empty(0, np.float32)  # the coefficients, then the colours they suit
         self._colours = np.empty(0, np.float32)
+        self._moved = np.zeros((GRID, GRID), np.float32)
 
     def starts_over(self, colours: np.ndarray, stamp: float) -> bool:
         """Whether this frame has nothing to do with the last."""
@@ -46,7 +47,12 @@ class Smoother:
             step = state - self._state
             moved = cv2.blur(np.square(step[-3:]).sum(0), (3, 3)) / (3 * MOVED**2)
             elapsed = min(stamp - self._stamp, 1e3) or UNTIMED_STEP
-            state -= step * np.exp((STILL_PACE + moved) * np.float32(-elapsed / seconds))
+            pace = np.float32(-elapsed / seconds)
+            # A cell stays quick for a while, since an object still sways it from next door.
+            self._moved = np.maximum(moved, self._moved * np.exp(pace))
+            state -= step * np.exp((STILL_PACE + self._moved) * pace)
+        else:
+            self._moved[:] = 0
         self._state, self._colours, self._stamp = state, colours, stamp
         return state[:-3]
 

@@ -8,10 +8,11 @@ import numpy as np
 import torch
 
 from uw_enhance_ros.borders import picture_area
-from uw_enhance_ros.render.definition import cell_extremes, knees
+from uw_enhance_ros.render.definition import knees
 from uw_enhance_ros.settings import Region
 
 SAMPLE = 256
+CHEQUERS = (np.indices((SAMPLE, SAMPLE)).sum(0) % 2 * 255).astype(np.uint8)
 GLARE = 240
 """A pixel this bright in every channel is a lamp or a caption, and says nothing of the water."""
 
@@ -30,7 +31,7 @@ class View:
         self.hidden: np.ndarray = cv2.inRange(self.sample, (GLARE,) * 3, (255,) * 3)
         """The same, with glare too."""
         if self.ignored is not None:
-            self.hidden |= self.ignored
+            self.hidden = cv2.bitwise_or(self.hidden, self.ignored)
 
     def thumbnail(self, side: int) -> np.ndarray:
         """side×side×3 float32 BGR in [0, 1], with hidden parts filled from around them."""
@@ -52,12 +53,10 @@ class View:
 
     def knees(self) -> np.ndarray:
         """2×GRID×GRID intercepts of the roll-off."""
-        levels = torch.from_numpy(cv2.cvtColor(self.sample, cv2.COLOR_BGR2GRAY))
-        darkest, brightest = cell_extremes(levels[None, None])
-        if self.ignored is not None:  # anything may be in there
-            unknown = cell_extremes(torch.from_numpy(self.ignored)[None, None])[1]
-            darkest, brightest = darkest & ~unknown, brightest | unknown
-        return knees(darkest / 255, brightest / 255)[0].numpy()
+        levels = cv2.cvtColor(self.sample, cv2.COLOR_BGR2GRAY)
+        if self.ignored is not None:  # anything may be in there, from black to white
+            cv2.copyTo(CHEQUERS, self.ignored, levels)
+        return knees(torch.from_numpy(levels)[None, None], 255)[0].numpy()
 
     def _mask(self, regions: Sequence[Region]) -> np.ndarray:
         mask = np.zeros((SAMPLE, SAMPLE), np.uint8)

@@ -34,8 +34,9 @@ def node_table(settings: Mapping[str, Any], seconds: float) -> Iterator[str]:
             lambda _: Trial(settings).run(short), range(2)
         )
     yield table(["Node at 1080p", *HEADING], (_row(*row) for row in rows.items()))
+    ratio = alone.latency("image") / through.latency("image")
     yield (
-        f"Median latency is {alone.latency('image') / through.latency('image'):.2f}× the pass-through "
+        f"Median latency is {ratio:.2f}× the pass-through "
         f"node's. The first frame came out {alone.first_frame:.1f} s after the node was started. "
         f"Memory went from {alone.memory[0]:.0f} to {alone.memory[-1]:.0f} MB."
     )

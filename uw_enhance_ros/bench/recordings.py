@@ -44,6 +44,7 @@ class _Idle(Enhancer):
 
 
 def recordings_table(models: Sequence[str], settings: Mapping[str, Any]) -> Iterator[str]:
+    cases: list[tuple[str, footage.Size, dict[str, str]]]
     cases = [(kind, footage.HD, {}) for kind in ("video", *footage.ENCODINGS)]
     cases += [("jpeg", size, {}) for size in (footage.VGA, footage.UHD)]
     cases += [("jpeg", footage.HD, {"model": model}) for model in models if len(models) > 1]

@@ -119,7 +119,7 @@ class Trial:
             **(self.settings or {}),
             "image_transport": "compressed" if self.encoding == "jpeg" else "raw",
         }
-        node = node_command(namespace, settings) + ["--log-level", "error"]
+        node = [*node_command(namespace, settings), "--log-level", "error"]
         reliable = settings.get("output_reliability") != "best_effort"
         plain = {name: value for name, value in os.environ.items() if name not in PROFILE_VARIABLES}
         camera = peer(

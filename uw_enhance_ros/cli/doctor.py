@@ -18,9 +18,11 @@ def run(args: argparse.Namespace) -> int:
     for name, check in checks(getattr(args, "weights", "")).items():
         try:
             print(f"ok    {name}: {check()}")
-        except (ImportError, EnhanceError, OSError) as error:
-            failed = True
-            print(
-                f"FIX   {name}: {missing_module(error) if isinstance(error, ImportError) else error}"
-            )
+            continue
+        except ImportError as error:
+            problem = missing_module(error)
+        except (EnhanceError, OSError) as error:
+            problem = str(error)
+        failed = True
+        print(f"FIX   {name}: {problem}")
     return int(failed)

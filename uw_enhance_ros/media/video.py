@@ -9,11 +9,14 @@ from typing import Any
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Interpolation, VideoReformatter
 
 from uw_enhance_ros.errors import FrameError, MediaError
 from uw_enhance_ros.media.pixels import check_size
 from uw_enhance_ros.media.recording import Frame, Recording
+
+EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
+"""Without these, each colour conversion darkens the picture by a level."""
 
 
 class Converter:
@@ -24,7 +27,10 @@ class Converter:
 
     def __call__(self, frame: av.VideoFrame) -> np.ndarray:
         check_size(frame.width, frame.height)
-        picture = self._reformatter.reformat(frame, format="bgr24").to_ndarray()
+        flags = Interpolation.POINT | EXACT
+        picture = self._reformatter.reformat(
+            frame, format="bgr24", interpolation=flags
+        ).to_ndarray()
         return np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)))
 
 

@@ -8,12 +8,12 @@ from typing import Any
 import av
 import cv2
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.opening import CONTAINERS
 from uw_enhance_ros.media.recording import Frame
-from uw_enhance_ros.media.video import Video
+from uw_enhance_ros.media.video import EXACT, Video
 
 TIME_BASE = Fraction(1, 90_000)
 BT709, LIMITED_RANGE = 1, 1
@@ -24,7 +24,9 @@ X264 = {"preset": "veryfast", "crf": "17", "bf": "0"}
 class VideoWriter:
     def __init__(self, path: Path, suffix: str, note: str, source: Video | None = None) -> None:
         """`note` becomes the comment; `source` gives its audio and its other metadata."""
-        self._container = av.open(str(path.absolute()), "w", CONTAINERS[suffix.lower()])
+        self._container = av.open(
+            str(path.absolute()), "w", CONTAINERS[suffix.lower()], {"fflags": "+bitexact"}
+        )
         rate = (source and source.stream.guessed_rate) or 30
         self._stream: Any = self._container.add_stream("libx264", rate, X264)
         self._reformatter = VideoReformatter()
@@ -69,8 +71,9 @@ class VideoWriter:
         encoded = self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "bgr24"),
             format=stream.pix_fmt,
-            dst_colorspace="ITU709",
-            dst_color_range="MPEG",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            interpolation=Interpolation.AREA | EXACT,
         )
         encoded.pts = self._last = max(pts, self._last + 1)
         encoded.time_base = stream.codec_context.time_base

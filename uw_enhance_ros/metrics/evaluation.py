@@ -34,7 +34,7 @@ class Case(NamedTuple):
 
 
 def find_cases(path: Path) -> list[Case]:
-    """Pairs in input/ and reference/, or plain pictures, some with a NAME_range_mm.png. A clip has none."""
+    """Pairs, or plain pictures that may have a NAME_range_mm.png. A clip has none."""
     if (path / "reference").is_dir():
         return [Case(*pair) for pair in list_pairs(path)]
     path = path / "input" if (path / "input").is_dir() else path

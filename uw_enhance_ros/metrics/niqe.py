@@ -1,4 +1,4 @@
-"""NIQE (Mittal, Soundararajan and Bovik 2013), following the authors' definition. Lower is better."""
+"""NIQE (Mittal, Soundararajan and Bovik 2013), by the authors' definition. Lower is better."""
 
 import math
 from pathlib import Path

@@ -47,7 +47,7 @@ class Watch:
 
     def __init__(self) -> None:
         self._poor = False
-        self._sample = np.empty(0, np.uint8)
+        self._sample: np.ndarray = np.empty(0, np.uint8)
         self._changed = -math.inf
 
     def __call__(
@@ -60,7 +60,7 @@ class Watch:
 
         # Without the ignored parts, since a recorder's clock runs on over a frozen camera.
         scored = None if view.ignored is None else ~view.ignored
-        sample = cv2.cvtColor(view.sample, cv2.COLOR_BGR2GRAY)
+        sample: np.ndarray = cv2.cvtColor(view.sample, cv2.COLOR_BGR2GRAY)
         counts = cv2.calcHist([sample], [0], scored, [256], [0, 256]).ravel()
         if scored is not None:
             sample &= scored

@@ -15,8 +15,8 @@ from uw_enhance_ros.view import View
 
 WORKING_SIDE = 512
 TILES = 8
-SPECK = 10
-"""Levels above its surroundings."""
+SPECK = 6
+"""How many times the scene's own texture a speck stands above its surroundings."""
 NOISE_IN_BAND = 0.11
 """What white noise of unit deviation leaves in the fine band (0.096), and a margin."""
 LEAK = 0.125
@@ -44,7 +44,13 @@ def clarity(frame: np.ndarray, view: View) -> Clarity:
     half = cv2.resize(levels, (width // 2, height // 2), interpolation=cv2.INTER_AREA)
     diagonal = levels[::2, ::2] - levels[::2, 1::2] - levels[1::2, ::2] + levels[1::2, 1::2]
 
-    hidden = cv2.resize(cv2.dilate(view.hidden, np.ones((9, 9), np.uint8)), half.shape[::-1])
+    hidden: np.ndarray = cv2.resize(
+        cv2.dilate(view.hidden, np.ones((9, 9), np.uint8)), half.shape[::-1]
+    )
+    if view.ignored is not None:  # with all that the filters below can reach
+        hidden |= cv2.dilate(
+            cv2.resize(view.ignored, half.shape[::-1]), np.ones((29, 29), np.uint8)
+        )
     seen = (hidden == 0).astype(np.float32)
     share = _tiles(seen)
     usable = share > 0.5
@@ -56,7 +62,9 @@ def clarity(frame: np.ndarray, view: View) -> Clarity:
 
     # Bright specks are marine snow, and are painted out.
     median = cv2.medianBlur(half, 5)
-    specks = cv2.dilate(cv2.compare(half, median + SPECK, cv2.CMP_GT), np.ones((3, 3), np.uint8))
+    standing = half - median
+    threshold = SPECK * (float(typical(standing).mean()) + 0.5)
+    specks = cv2.dilate((standing > threshold).view(np.uint8), np.ones((3, 3), np.uint8))
     half = cv2.copyTo(median, specks, half)
     soft = cv2.GaussianBlur(half, (0, 0), 1.3)
     band = cv2.GaussianBlur(half - soft, (3, 3), 0)

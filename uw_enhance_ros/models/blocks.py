@@ -1,7 +1,23 @@
 """Layers that the networks share."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+
+def standardised(image: Tensor) -> tuple[Tensor, Tensor]:
+    """Six channels with the picture's cast and contrast divided out, and the nine values removed.
+
+    Murky water leaves a scene a few levels of contrast, which a network would barely notice in
+    the raw pixels.
+    """
+    mean = image.mean((2, 3), keepdim=True)
+    centred = image - mean
+    spread = centred.square().mean((2, 3), keepdim=True).add(1e-4).sqrt()
+    logarithm = image.add(0.03).log()
+    level = logarithm.mean((2, 3), keepdim=True)
+    pixels = torch.cat([centred / spread, 3 * (logarithm - level)], 1)
+    return pixels, torch.cat([4 * mean - 2, spread.log() + 2.3, level + 1], 1)
 
 
 def convolution(

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from uw_enhance_ros.models.base import FormationModel
-from uw_enhance_ros.models.blocks import ChannelAttention, convolution
+from uw_enhance_ros.models.blocks import ChannelAttention, convolution, standardised
 
 DILATIONS = ((1, 1), (2, 4), (8, 16))
 """Section 3.2.1: two dilated convolutions in each of three stages."""
@@ -19,7 +19,7 @@ class FeatureExtraction(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
         low, lowest = 2 * width, 3 * width
-        self.top = convolution(3, width)
+        self.top = convolution(15, width)
         self.middle = nn.Sequential(convolution(width, low, stride=2), convolution(low, low))
         self.bottom = nn.Sequential(convolution(low, lowest, stride=2), convolution(lowest, lowest))
         self.up_to_middle = nn.Sequential(nn.ConvTranspose2d(lowest, low, 2, 2), nn.LeakyReLU(0.2))
@@ -28,7 +28,9 @@ class FeatureExtraction(nn.Module):
         self.merge_top = convolution(2 * width, width)
 
     def forward(self, image: Tensor) -> Tensor:
-        top = self.top(4 * image - 2)
+        pixels, statistics = standardised(image)
+        given = torch.cat([pixels / 2, statistics.expand(-1, -1, *image.shape[2:])], 1)
+        top = self.top(given.contiguous(memory_format=torch.channels_last))
         middle = self.middle(top)
         middle = self.merge_middle(torch.cat([middle, self.up_to_middle(self.bottom(middle))], 1))
         return self.merge_top(torch.cat([top, self.up_to_top(middle)], 1))
@@ -39,9 +41,10 @@ class Regression(nn.Module):
 
     def __init__(self, inputs: int, width: int) -> None:
         super().__init__()
-        self.attention = ChannelAttention(inputs, reduction=2)
+        self.attention = ChannelAttention(inputs, reduction=1)
         self.reduce = convolution(inputs, width, kernel=1)
-        self.head = nn.Conv2d(width, 3, 3, padding=1, padding_mode="replicate")
+        self.head = nn.Conv2d(width, 3, 1)
+        nn.init.normal_(self.head.weight, std=1e-2)
 
     def forward(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
         attended = self.reduce(self.attention(torch.cat(features, 1)))
@@ -60,7 +63,7 @@ class Stage(nn.Module):
 class DLRNet(FormationModel):
     summary = "the DLRNet paper: regresses ambient light and transmission in three stages"
     learned = True
-    side = 48
+    side = 32
     stride = 4
 
     def __init__(self, width: int = 32) -> None:
@@ -73,16 +76,19 @@ class DLRNet(FormationModel):
         features = self.features(image)
         ambient_path: list[Tensor] = []
         transmission_path: list[Tensor] = []
+        # Each stage refines the last, starting from water of the picture's own mean colour.
+        ambient, logit = image.mean((2, 3), keepdim=True), image.new_full((), 0.5)
         estimates = []
         for stage in self.stages[:stages]:
             assert isinstance(stage, Stage)
             first = stage.first(features)
             features = stage.second(first)
-            for_ambient, ambient = stage.ambient([first, features, *ambient_path])
-            for_transmission, logit = stage.transmission([first, features, *transmission_path])
+            for_ambient, more_ambient = stage.ambient([first, features, *ambient_path])
+            for_transmission, more_logit = stage.transmission([first, features, *transmission_path])
             ambient_path.append(for_ambient)
             transmission_path.append(for_transmission)
-            estimates.append((ambient + 0.5, logit.sigmoid()))
+            ambient, logit = ambient + more_ambient / 2, logit + more_logit
+            estimates.append((ambient, logit.sigmoid()))
         return estimates
 
     def formation(self, image: Tensor) -> tuple[Tensor, Tensor]:

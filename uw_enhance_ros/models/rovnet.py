@@ -6,17 +6,13 @@ from torch.nn import functional
 
 from uw_enhance_ros.correction import GRID, Correction, diagonal, grid_through
 from uw_enhance_ros.models.base import Model
-from uw_enhance_ros.models.blocks import doubled
+from uw_enhance_ros.models.blocks import doubled, standardised
 
 STATISTICS = 9
 
 
 class RovNet(Model):
-    """Sees the thumbnail with its cast and contrast divided out, and those as a global input.
-
-    Murky water leaves a scene a few levels of contrast, which a network would barely notice in
-    the raw pixels.
-    """
+    """Sees the thumbnail with its cast and contrast divided out, and those as a global input."""
 
     summary = "our own: predicts the colour grid directly; the fastest"
     learned = True
@@ -43,15 +39,8 @@ class RovNet(Model):
             layer.bias = nn.Parameter(torch.zeros(len(layer.weight)))
 
     def forward(self, thumbnail: Tensor) -> Correction:
-        mean = thumbnail.mean((2, 3), keepdim=True)
-        centred = thumbnail - mean
-        spread = centred.square().mean((2, 3), keepdim=True).add(1e-4).sqrt()
-        logarithm = thumbnail.add(0.03).log()
-        level = logarithm.mean((2, 3), keepdim=True)
-        pixels = torch.cat([centred / spread, 3 * (logarithm - level)], 1)
-        statistics = torch.cat([4 * mean - 2, spread.log() + 2.3, level + 1], 1).flatten(1)
-
-        described = self.describe(statistics).relu_()
+        pixels, statistics = standardised(thumbnail)
+        described = self.describe(statistics.flatten(1)).relu_()
         fine = self.stem(pixels.contiguous(memory_format=torch.channels_last))
         fine = self.fine(fine.add_(self.first_look(described)[..., None, None]).relu_()).relu_()
         middle = self.down(fine).relu_()
@@ -71,6 +60,7 @@ class RovNet(Model):
 
         gain = out[:, :3].clamp(-2, 2.5).exp()
         crosstalk = out[:, 3:12].unflatten(1, (3, 3)) * gain.mean(1)[:, None, None]
+        mean = statistics[:, :3] / 4 + 0.5
         grid = grid_through(diagonal(gain) + crosstalk / 2, mean, mean + out[:, 12:15] / 2)
         return Correction(grid, out[:, 15:].sigmoid())
 

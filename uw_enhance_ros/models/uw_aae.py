@@ -72,7 +72,7 @@ class FeatureFusion(nn.Module):
 class UWAAE(ImageModel):
     summary = "the UW-AAE paper: an adversarial autoencoder over RGB, HSV and Lab"
     learned = True
-    side = 48
+    side = 32
     stride = 8
 
     def __init__(self, width: int = 16) -> None:
@@ -93,9 +93,9 @@ class UWAAE(ImageModel):
         self.fusion = nn.ModuleList(FeatureFusion(3 * w, w) for w in widths)
         self.to_latent = nn.Linear(3 * widths[2], LATENT)
         self.dropout = nn.Dropout(DROPOUT)
-        self.from_latent = nn.Linear(LATENT, sum(widths))
+        self.from_latent = nn.Linear(LATENT, 2 * sum(widths))
         self.decoder = path((3 * width, 6 * width, 4 * width))
-        self.output = nn.Conv2d(width, 3, 3, padding=1, padding_mode="replicate")
+        self.output = nn.Conv2d(width, 3, 3, padding=1)
         nn.init.normal_(self.output.weight, std=1e-3)
 
     def encode(self, image: Tensor) -> tuple[list[Tensor], Tensor]:
@@ -113,14 +113,15 @@ class UWAAE(ImageModel):
 
     def decode(self, image: Tensor, levels: list[Tensor], latent: Tensor) -> Tensor:
         rmt = 1 - prior_transmission(image)
-        widths = [features.shape[1] // 3 for features in levels]
-        shifts = self.from_latent(self.dropout(latent))[..., None, None].split(widths, 1)
+        widths = [2 * features.shape[1] // 3 for features in levels]
+        steering = self.from_latent(self.dropout(latent))[..., None, None].split(widths, 1)
         decoded: list[Tensor] = []
         for level in (2, 1, 0):
             refined = functional.max_pool2d(self.refine[level](rmt), 2**level)
-            fused = self.fusion[level](levels[level], refined) + shifts[level]
+            scale, shift = steering[level].chunk(2, 1)
+            fused = self.fusion[level](levels[level], refined) * (1 + scale) + shift
             decoded = [self.decoder[level](torch.cat([fused, *map(doubled, decoded)], 1))]
-        return image + self.output(decoded[0]).float()
+        return image + self.output(decoded[0]).float() / 4
 
     def native(self, image: Tensor) -> Tensor:
         return self.decode(image, *self.encode(image))

@@ -1,4 +1,4 @@
-"""Generated scenes with known range: a floor or hull, pipes and boulders, ray-cast from a camera."""
+"""Generated scenes with known range: a floor or hull, pipes and boulders, ray-cast."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -21,7 +21,7 @@ class Scene(NamedTuple):
 
 
 class Surface(NamedTuple):
-    """Where each pixel's ray meets a shape. Axes are x right, y down the floor's normal, z ahead."""
+    """Where each pixel's ray meets a shape. x is right, y towards the floor, z ahead."""
 
     range: np.ndarray
     u: np.ndarray
@@ -97,7 +97,8 @@ def random_scenes(rng: Generator, count: int, side: int) -> list[Scene]:
 
     def scene() -> Scene:
         pitch = rng.choice([rng.uniform(0.05, 0.7), rng.uniform(0.5, np.pi / 2)])
-        rays = camera_rays(side, side, pitch, *rng.uniform(0, 2 * np.pi, 2), rng.uniform(0.6, 1.3))
+        roll, yaw = rng.uniform(0, 2 * np.pi, 2)
+        rays = camera_rays(side, side, pitch, roll, yaw, rng.uniform(0.6, 1.3))
         ahead = rays[:, side // 2, side // 2] / max(np.sin(pitch), 0.3)
         ground = floor(rays, 1.0, rng.uniform(1.5, 5))
         if rng.random() < 0.1:  # mid-water, with only what floats in it

@@ -29,20 +29,23 @@ PLANES: Final = 14
 """Coefficients a cell: the 3×4 transform, then the toe's and the shoulder's intercepts."""
 
 
-def knees(darkest: Tensor, brightest: Tensor) -> Tensor:
-    """The two intercepts, B×2×GRID×GRID, from each cell's extreme grey levels (B×1×..., 0 to 1)."""
+def knees(levels: Tensor, white: float = 1.0) -> Tensor:
+    """The two intercepts, B×2×GRID×GRID, from B×1×S×S grey levels; S is a multiple of GRID."""
+    bands = levels.unflatten(2, (GRID, -1))
+    low, high = (
+        extreme(extreme(bands, 3).unflatten(3, (GRID, -1)), 4)
+        for extreme in (torch.amin, torch.amax)
+    )
+    # Where a surface is smooth its mean sets the knee, so that a faint mark or a speck cannot.
+    middle = bands.sum(3, dtype=torch.float32).unflatten(3, (GRID, -1)).mean(4) / bands.shape[3]
+    reach = torch.maximum(
+        torch.cat([-low.float(), high], 1), torch.cat([-middle, middle], 1) + KNEE_MARGIN * white
+    )
     # Neighbours count because the coefficients are interpolated between cells.
-    reach = functional.max_pool2d(torch.cat([-darkest, brightest], 1), 3, 1, 1) + KNEE_MARGIN
+    reach = functional.max_pool2d(reach, 3, 1, 1) / white + KNEE_MARGIN
     toe = BLACK + KNEE_SLOPE * reach[:, :1].clamp(max=-BLACK)
     shoulder = WHITE - KNEE_SLOPE * reach[:, 1:].clamp(max=WHITE)
     return torch.cat([toe, shoulder], 1)
-
-
-def cell_extremes(levels: Tensor) -> tuple[Tensor, Tensor]:
-    """Darkest and brightest of each cell of B×1×H×W, whose sides are multiples of GRID."""
-    bands = levels.unflatten(2, (GRID, -1))
-    darkest = bands.amin(3).unflatten(3, (GRID, -1)).amin(4)
-    return darkest, bands.amax(3).unflatten(3, (GRID, -1)).amax(4)
 
 
 def render(image: Tensor, planes: Tensor) -> Tensor:

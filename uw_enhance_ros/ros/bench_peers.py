@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count, cycle
 from pathlib import Path
 from typing import Any
@@ -68,12 +69,12 @@ def subscriber(
 ) -> None:
     """Logs each message's topic, stamp and arrival. With `models`, switches among them."""
     with Path(log).open("w", buffering=1) as file, probing(namespace) as probe:
+
+        def note(topic: str, message: Any) -> None:
+            file.write(f"{topic} {nanoseconds(message.header)} {time.time_ns()}\n")
+
         for topic in topics:
-            probe.listen(
-                topic,
-                lambda m, t=topic: file.write(f"{t} {nanoseconds(m.header)} {time.time_ns()}\n"),  # type: ignore[misc]
-                reliable,
-            )
+            probe.listen(topic, partial(note, topic), reliable)
         for model in cycle(models):
             if not (reply := probe.set("model", model)).successful:
                 sys.exit(reply.reason)

@@ -21,8 +21,8 @@ def declare(node: Node) -> tuple[dict[str, Any], list[str]]:
     Returns the starting values, and a sentence for each override that is not a setting.
     """
     given = {
-        name: parameter.value
-        for name, parameter in node.get_parameters_by_prefix("").items()
+        name: node.get_parameter(name).value
+        for name in node.get_parameters_by_prefix("")
         if not name.startswith(ROS_OWN)
     }
     for name in given:

@@ -45,7 +45,8 @@ class BagSink(Sink):
             self._writer.channel(topic)
             if topic.type == types.CAMERA_INFO and topic.name in self._info_topics.values():
                 # A driver sends a frame's info after the frame, and the first needs one too.
-                self._infos |= {topic.name: first for first in islice(bag.records([topic.name]), 1)}
+                for first in islice(bag.records([topic.name]), 1):
+                    self._infos[topic.name] = first
         for extra in bag.extras():
             self._writer.write_extra(extra)
 

@@ -9,13 +9,17 @@ from typing import Any
 from uw_enhance_ros.survey.timeline import Sample, Stretch, Timeline
 
 STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; color: #1c2833; max-width: 1100px; margin: 2em auto; padding: 0 1em }
-h1 { margin-bottom: .1em; overflow-wrap: anywhere } h2 { border-bottom: 1px solid #ccd; margin-top: 1.6em }
+body { font: 15px/1.45 system-ui, sans-serif; color: #1c2833 }
+body { max-width: 1100px; margin: 2em auto; padding: 0 1em }
+h1 { margin-bottom: .1em; overflow-wrap: anywhere }
+h2 { border-bottom: 1px solid #ccd; margin-top: 1.6em }
 table { border-collapse: collapse } th, td { padding: .25em 1.4em .25em 0; text-align: left }
 th { border-bottom: 1px solid #ccd } .loss { background: #fdf0d5; padding: .5em .8em }
 svg { width: 100% } svg text { font-size: 12px; fill: #456 }
-.samples { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(420px, 100%), 1fr)); gap: 1em }
-figure { margin: 0; --split: 50% } figure div { position: relative } figure input { width: 100%; margin: 0 }
+.samples { display: grid; gap: 1em }
+.samples { grid-template-columns: repeat(auto-fill, minmax(min(420px, 100%), 1fr)) }
+figure { margin: 0; --split: 50% } figure div { position: relative }
+figure input { width: 100%; margin: 0 }
 figure img { display: block; width: 100% }
 figure img + img { position: absolute; top: 0; clip-path: inset(0 0 0 var(--split)) }
 code { overflow-wrap: anywhere }
@@ -30,7 +34,8 @@ LEFT, WIDTH, TOP, HEIGHT = 45, 1030, 22, 80
 
 
 def head(source: str) -> str:
-    return f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><title>Survey report: {escape(source)}</title>\n'
+    title = f"<title>Survey report: {escape(source)}</title>"
+    return f'<!doctype html>\n<html lang="en"><meta charset="utf-8">{title}'
 
 
 def page(note: Mapping[str, Any], timelines: Mapping[str, Timeline], losses: Sequence[str]) -> str:
@@ -100,7 +105,8 @@ def _plot(timeline: Timeline, title: str, series: Mapping[str, str], threshold: 
         return round(TOP + HEIGHT * (1 - value / top), 1)
 
     def band(left: float, right: float, fill: str) -> str:
-        return f'<rect x="{left}" y="{TOP}" width="{max(right - left, 2):.1f}" height="{HEIGHT}" fill="{fill}"/>'
+        width = max(right - left, 2)
+        return f'<rect x="{left}" y="{TOP}" width="{width:.1f}" height="{HEIGHT}" fill="{fill}"/>'
 
     shapes = [band(LEFT, LEFT + WIDTH, "#f2f5f8")]
     shapes += [band(x(s.first.seconds), x(s.last.seconds), "#f6c9c2") for s in timeline.stretches]

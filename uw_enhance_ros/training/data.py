@@ -68,9 +68,8 @@ class Data:
         transmission = parts[0].transmission if parts else torch.empty(0, 3, side, side)
         images, targets = [p.image for p in parts], [p.restored for p in parts]
         if self.pairs is not None and real:
-            image, target = _relit(
-                *(_crops(self.pairs, real, side, 0.06) / 255).chunk(2, 1), lamps / 4
-            )
+            pairs = _crops(self.pairs, real, side, 0.06) / 255
+            image, target = _relit(pairs[:, :3], pairs[:, 3:], lamps / 4)
             images, targets = [image, *images], [target, *targets]
         return Batch(torch.cat(images), torch.cat(targets), real, transmission)
 
@@ -92,7 +91,7 @@ class Data:
 
 
 def _crops(pool: Tensor, count: int, side: int, turned: float = 0.5) -> Tensor:
-    """Random members of N×C×S×S, cropped and mirrored; `turned` is the chance of each other flip."""
+    """Random members of N×C×S×S, cropped and mirrored; `turned` is the chance of other flips."""
     chosen = pool[torch.randint(len(pool), (count,), device=pool.device)].float()
     scale = (uniform(chosen, 0.7, 1.4) * uniform(chosen, 0.9, 1.1, 2)).clamp(max=1)
     shift = (1 - scale) * uniform(chosen, -1, 1, 2)

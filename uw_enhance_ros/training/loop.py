@@ -48,7 +48,7 @@ class Run:
                 parameters,
                 betas=recipe.betas,
                 weight_decay=recipe.weight_decay,
-                fused=device.type == "cuda" or None,
+                foreach=True,
             )
             for name, child in recipe.named_children()
             if (parameters := list(child.parameters()))
@@ -90,7 +90,7 @@ class Run:
         # Seeding each step makes a resumed run the same as an unbroken one. The CPU generator
         # reads only the low 32 bits.
         torch.manual_seed((options.seed * 2_654_435_761 + self.step + 1) % 2**32)
-        batch = self._data.batch(options.batch, options.size, self._simulated, self.recipe.lamps)
+        batch = self._data.batch(*self.recipe.shape(self.step), self._simulated, self.recipe.lamps)
         losses = self.recipe.train().losses(batch, self.step)
         self.step += 1
         progress = (self.step - 0.5) / options.steps

@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from uw_enhance_ros.correction import cell_means, grey
 from uw_enhance_ros.metrics.fidelity import squared_error, ssim
-from uw_enhance_ros.render.definition import cell_extremes, knees, render
+from uw_enhance_ros.render.definition import knees, render
 from uw_enhance_ros.training.data import Batch
 
 
@@ -16,7 +16,7 @@ def shrunk(image: Tensor, side: int) -> Tensor:
 
 def rendered(image: Tensor, grid: Tensor) -> Tensor:
     """The picture that users would get from this grid."""
-    return render(image, torch.cat([grid.flatten(1, 2), knees(*cell_extremes(grey(image)))], 1))
+    return render(image, torch.cat([grid.flatten(1, 2), knees(grey(image))], 1))
 
 
 def picture_loss(output: Tensor, target: Tensor) -> Tensor:

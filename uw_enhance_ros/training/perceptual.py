@@ -14,11 +14,13 @@ IMAGENET_MEAN, IMAGENET_DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 class Perceptual:
-    """Compares the second convolution of chosen blocks (1 to 5). Not a Module: it is never saved."""
+    """Compares the second convolution of chosen blocks (1 to 5). No Module, so never saved."""
 
-    def __init__(self, source: str, blocks: Sequence[int], device: torch.device) -> None:
+    def __init__(
+        self, source: str, blocks: Sequence[int], device: torch.device, precision: torch.dtype
+    ) -> None:
         """`source` is a hub name, or a file with torchvision's or timm's `features.N` keys."""
-        state = _read(source)
+        state, self._precision = _read(source), precision
         indices = sorted(
             int(match[1])
             for key, value in state.items()
@@ -42,7 +44,7 @@ class Perceptual:
         if len(self._parts) != len(blocks):
             raise WeightsError(f"{source} is not VGG-16 or VGG-19 without batch normalisation")
         self._parts.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._parts.requires_grad_(False)
+        self._parts.requires_grad_(False).to(self._precision)
         statistics = torch.tensor([IMAGENET_MEAN, IMAGENET_DEVIATION], device=device)
         self._mean, self._deviation = statistics[..., None, None]
 
@@ -54,11 +56,12 @@ class Perceptual:
             )
             for x in (torch.cat(list(outputs)), target)
         )
+        ours, theirs = ours.to(self._precision), theirs.to(self._precision)
         loss = target.new_zeros(())
         for part in self._parts:
             ours, theirs = part(ours), part(theirs)
             difference = ours.unflatten(0, (len(outputs), -1)) - theirs
-            loss = loss + len(outputs) * difference.abs().mean()
+            loss = loss + len(outputs) * difference.float().abs().mean()
         return loss
 
 

@@ -20,7 +20,7 @@ from uw_enhance_ros.media.recording import Record, Topic
 
 MAGIC = b"\x89MCAP0\r\n"
 CHUNK_HEADER = struct.Struct("<B8x28xI")
-"""Opcode, then past the length, times, size and checksum to the length of the compression's name."""
+"""The opcode and, past the times and sizes, the length of the compression's name."""
 
 
 class McapFile(Storage):

@@ -25,35 +25,49 @@ class Recipe(nn.Module):
     def __init__(self, model: Any, options: Options, device: torch.device) -> None:
         super().__init__()
         self.model, self.options, self._device = model, options, device
+        # On the CPU, bfloat16's backward pass crashes in dilated layers of some widths, such as 24.
+        features: dict[str, Any] = getattr(torch.cpu, "get_capabilities", dict)()
+        self._bfloat16 = device.type == "cuda" or (
+            bool(features.get("avx512_bf16")) and model.architecture["width"] % 16 == 0
+        )
         self._vgg = None
         if options.perceptual:
-            self._vgg = Perceptual(options.perceptual, self.vgg_blocks, device)
+            precision = torch.bfloat16 if self._bfloat16 else torch.float32
+            self._vgg = Perceptual(options.perceptual, self.vgg_blocks, device, precision)
+
+    def shape(self, step: int) -> tuple[int, int]:
+        """How many pictures this step takes, and their side."""
+        return self.options.batch, self.options.size
 
     def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
         """The loss of each child module that is to be updated in this step."""
         raise NotImplementedError
 
     def autocast(self) -> torch.autocast:
-        """bfloat16 where the hardware has it.
-
-        On the CPU its backward pass crashes in dilated layers of some widths, such as 24.
-        """
-        fast = self._device.type == "cuda" or (
-            bool(getattr(torch.cpu, "get_capabilities", dict)().get("avx512_bf16"))
-            and self.model.architecture["width"] % 16 == 0
-        )
-        return torch.autocast(self._device.type, torch.bfloat16, fast)
+        return torch.autocast(self._device.type, torch.bfloat16, self._bfloat16)
 
     def perceptual(self, outputs: list[Tensor], target: Tensor) -> Tensor | float:
         if self._vgg is None:
             return 0.0
         # VGG costs several times what our networks do, so the CPU takes a sample of the batch.
         some = slice(None) if self._device.type == "cuda" else slice(max(len(target) // 8, 1))
-        with self.autocast():
-            return self._vgg([output[some] for output in outputs], target[some])
+        return self._vgg([output[some] for output in outputs], target[some])
 
-    def working_pair(self, batch: Batch, step: int) -> tuple[Tensor, Tensor]:
-        """Mostly the thumbnail's size; at times the batch's own, for `render: native`."""
-        if step % 4 == 3:
-            return batch.image, batch.target
-        return shrunk(batch.image, self.model.side), shrunk(batch.target, self.model.side)
+
+class TwoScaleRecipe(Recipe):
+    """Trains mostly at the thumbnail's size, and at times at `size`, for `render: native`."""
+
+    def shape(self, step: int) -> tuple[int, int]:
+        if self._is_large(step):
+            return max(self.options.batch // 8, 2), self.options.size
+        return self.options.batch, 2 * self.model.side
+
+    def working_pair(self, batch: Batch, step: int) -> tuple[Tensor, Tensor, float]:
+        """The network's input, its target, and the step's weight."""
+        if self._is_large(step):
+            return batch.image, batch.target, 0.3  # so few pictures give a noisy gradient
+        return shrunk(batch.image, self.model.side), shrunk(batch.target, self.model.side), 1.0
+
+    @staticmethod
+    def _is_large(step: int) -> bool:
+        return step % 8 == 6

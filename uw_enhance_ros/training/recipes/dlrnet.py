@@ -6,22 +6,22 @@ from uw_enhance_ros.metrics.fidelity import squared_error
 from uw_enhance_ros.models.base import formation_correction, restore
 from uw_enhance_ros.training.data import Batch
 from uw_enhance_ros.training.losses import picture_loss, rendered, transmission_loss
-from uw_enhance_ros.training.recipes.base import Recipe
+from uw_enhance_ros.training.recipes.base import TwoScaleRecipe
 
 L2_WEIGHT = 0.01 * 256**2
 """λ of eq. 6. Eq. 7 sums over the paper's 256×256 pixels; a mean keeps that balance at any size."""
-STAGE_STARTS = (0.0, 0.08, 0.16)
+STAGE_STARTS = (0.0, 0.05, 0.1)
 """The share of the run after which each stage joins in."""
 
 
-class DLRNetRecipe(Recipe):
+class DLRNetRecipe(TwoScaleRecipe):
     learning_rate = 1.5e-3
     simulated = 0.125
     lamps = 0.1  # the formation model has no term for uneven light
     vgg_blocks = (1, 2, 3, 4, 5)
 
     def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
-        image, target = self.working_pair(batch, step)
+        image, target, weight = self.working_pair(batch, step)
         progress = 1 if self.options.fine_tune is not None else step / self.options.steps
         with self.autocast():
             stages = self.model.regress(image, sum(progress >= start for start in STAGE_STARTS))
@@ -36,4 +36,4 @@ class DLRNetRecipe(Recipe):
             loss = loss + 4 * sum(transmission_loss(t, batch) for _, t in stages)
         grid = formation_correction(image, *stages[-1]).grid
         loss = loss + 150 * picture_loss(rendered(batch.image, grid), batch.target).mean()
-        return {"model": loss / 150}
+        return {"model": weight * loss / 150}

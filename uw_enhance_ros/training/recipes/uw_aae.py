@@ -13,11 +13,11 @@ from uw_enhance_ros.models.uw_aae import LATENT
 from uw_enhance_ros.training.data import Batch
 from uw_enhance_ros.training.losses import picture_loss, rendered, shrunk
 from uw_enhance_ros.training.options import Options
-from uw_enhance_ros.training.recipes.base import Recipe
+from uw_enhance_ros.training.recipes.base import TwoScaleRecipe
 
 PERCEPTUAL_WEIGHT = 0.05
 ADVERSARIAL_WEIGHT = 5e-4
-PRETRAINING = 0.15
+PRETRAINING = 0.08
 """The share of the run given to the CNN-AE."""
 
 
@@ -42,7 +42,7 @@ class CnnAutoencoder(nn.Module):
         )
 
 
-class UWAAERecipe(Recipe):
+class UWAAERecipe(TwoScaleRecipe):
     learning_rate = 1e-3
     betas = (0.5, 0.999)
     simulated = 0.125
@@ -65,7 +65,7 @@ class UWAAERecipe(Recipe):
             rebuilt = self.autoencoder.decode(self.autoencoder.encode(clear))
             return {"autoencoder": functional.l1_loss(rebuilt, clear)}
 
-        image, target = self.working_pair(batch, step)
+        image, target, weight = self.working_pair(batch, step)
         with self.autocast():
             levels, latent = self.model.encode(image)
             output = self.model.decode(image, levels, latent)
@@ -77,6 +77,7 @@ class UWAAERecipe(Recipe):
             # Not in the paper: the picture that users get is the fitted grid's.
             + picture_loss(rendered(batch.image, fit_grid(image, output)), batch.target).mean()
         }
+        losses["model"] = weight * losses["model"]
         if step % 2:  # the generator is updated twice for each update of the discriminator
             with torch.no_grad():
                 positive = self.autoencoder.encode(clear)
