@@ -3,7 +3,8 @@ import pytest
 from uw_enhance_ros.errors import SettingError
 from uw_enhance_ros.parameter_files import read_parameters
 
-TWO = "/left/uw_enhance: {ros__parameters: {strength: 0}}\nright: {uw_enhance: {ros__parameters: {strength: 1}}}"
+TWO = """/left/uw_enhance: {ros__parameters: {strength: 0}}
+right: {uw_enhance: {ros__parameters: {strength: 1}}}"""
 
 
 def read(tmp_path, text, namespace="", encoding="utf-8"):
@@ -15,7 +16,8 @@ def read(tmp_path, text, namespace="", encoding="utf-8"):
 @pytest.mark.parametrize("namespace", ["", "rov", "/rov/front"])
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_windows_file_works_in_any_namespace(tmp_path, heading, namespace, encoding):
-    text = f"{heading}:\r\n  ros__parameters:\r\n    strength: 1\r\n    ignore_regions: [0, 0, 0.5, 1]\r\n"
+    text = f"{heading}:\r\n  ros__parameters:\r\n    strength: 1\r\n"
+    text += "    ignore_regions: [0, 0, 0.5, 1]\r\n"
     assert read(tmp_path, text, namespace, encoding) == {
         "strength": 1.0,
         "ignore_regions": "0,0,0.5,1",

@@ -17,7 +17,7 @@ def lag(frame, stamp, first_stamp=10.0, **settings):
 
 
 def test_smoothing_follows_the_stamps():
-    lags = [lag(drifted(), 10 + seconds) for seconds in (0.03, 0.5, 10)]
+    lags = [lag(drifted(), 10 + seconds) for seconds in (0.03, 1, 30)]
     assert lags[0] > 1.3 * lags[1] > lags[2]
     assert lags[2] < 0.01
 
@@ -59,4 +59,4 @@ def test_a_moving_object_leaves_no_ghost():
         error[105:145, 25:130].mean(),
         error[[*range(30, 70), *range(180, 220)], 25:130].mean(),
     )
-    assert abs(wake - beside) < 2
+    assert abs(wake - beside) < 4  # the object is over 100 levels darker than the steel

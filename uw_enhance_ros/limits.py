@@ -1,4 +1,4 @@
-"""The limits that every model's grid passes through, and the contrast control.
+"""The limits that every model's grid passes through.
 
 Work is in Y, B − Y, R − Y, where the slope of luminance and the gain of colour differences are
 single entries of the matrix.
@@ -7,15 +7,13 @@ single entries of the matrix.
 import torch
 from torch import Tensor, nn
 
+from uw_enhance_ros.contrast import stretched
 from uw_enhance_ros.correction import GRID, LUMA
 
 MIN_SLOPE = 0.65
 """Over the promised 0.5, so that the promise survives rounding to whole levels."""
 MAX_GAIN = 8.0
 MAX_CROSSTALK = 4.0
-FULL_SPREAD = 0.27
-"""The deviation of luminance in a picture that fills the range."""
-MAX_STRETCH = 2.0
 COLOURFUL = 3 / 255
 """A frame with less mean colour than this is taken to be grey, and is not tinted."""
 
@@ -59,7 +57,7 @@ class Limits(nn.Module):
 
         colourful = mean[:, 1:].abs().mean((1, 2)).div(COLOURFUL).clamp(max=1).view(-1, 1, 1, 1)
         chroma = torch.lerp(self.identity, rows[:, 1:], colourful)
-        rows = torch.cat([_stretched(rows[:, 0], pixels, contrast)[:, None], chroma], 1)
+        rows = torch.cat([stretched(rows[:, 0], pixels, contrast)[:, None], chroma], 1)
 
         matrix, offset = rows[:, :, :3], rows[:, :, 3]
         bounded = self._bounded(matrix, mean)
@@ -76,16 +74,3 @@ class Limits(nn.Module):
         extra = torch.stack([(-shadow).relu(), shear, shear], 1)
         floor = torch.addcmul(self.low, extra[:, None], self.low > 0)
         return torch.maximum(matrix, floor).clamp(max=MAX_GAIN)
-
-
-def _stretched(row: Tensor, pixels: Tensor, contrast: Tensor) -> Tensor:
-    """The luminance row, B×4×cells, moved towards one whose output fills the range."""
-    slope, offset = row[:, :3], row[:, 3:]
-    output = (slope[:, :, None] * pixels).sum(1) + offset
-    level = output.mean((1, 2), keepdim=True)
-    spread = (output - level).square().mean((1, 2), keepdim=True).add(1e-6).sqrt()
-    gain = (FULL_SPREAD / spread).clamp(1, MAX_STRETCH)
-    # Only the more it is stretched does a picture need centring to stay in range.
-    centre = 0.5 + (level - 0.5) / gain
-    full = torch.cat([slope * gain, torch.addcmul(centre, offset - level, gain)], 1)
-    return torch.lerp(row, full, contrast**1.5)  # finer control at the gentle end

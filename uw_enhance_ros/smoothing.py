@@ -11,7 +11,7 @@ CUT = 0.09
 """A mean change of colour between two frames beyond which they are different scenes."""
 SWITCH = 0.05
 """The same for a change of the whole frame in one direction, as when the lamps switch."""
-STILL_PACE = 0.25
+STILL_PACE = 0.12
 MOVED = 0.03
 """A cell whose colour has moved this far follows at the set time constant."""
 
@@ -46,6 +46,7 @@ class Smoother:
         if seconds > 0 and not self.starts_over(colours, stamp):
             step = state - self._state
             moved = cv2.blur(np.square(step[-3:]).sum(0), (3, 3)) / (3 * MOVED**2)
+            moved /= 1 + moved.mean()  # when all moves it is the camera, and nothing stands out
             elapsed = min(stamp - self._stamp, 1e3) or UNTIMED_STEP
             pace = np.float32(-elapsed / seconds)
             # A cell stays quick for a while, since an object still sways it from next door.

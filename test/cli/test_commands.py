@@ -22,7 +22,7 @@ def evaluate(cli, tmp_path, *arguments):
 
 
 def test_help_loads_nothing_heavy():
-    code = "import sys; from uw_enhance_ros.cli.main import build_parser as b; b(); print(*sys.modules)"
+    code = "import sys, uw_enhance_ros.cli.main as m; m.build_parser(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"torch", "numpy", "cv2", "rclpy"} & set(loaded)
 

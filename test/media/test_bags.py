@@ -85,7 +85,8 @@ def test_messages_still_in_the_write_ahead_log_are_read(tmp_path):
     with closing(sqlite3.connect(bag / "bag.db3")) as database:
         database.execute("PRAGMA journal_mode=WAL")
         database.execute(
-            "INSERT INTO messages (topic_id, timestamp, data) SELECT topic_id, timestamp + 1e9, data FROM messages"
+            "INSERT INTO messages (topic_id, timestamp, data) "
+            "SELECT topic_id, timestamp + 1e9, data FROM messages"
         )
         database.commit()
         crashed = shutil.copytree(bag, tmp_path / "crashed")

@@ -12,7 +12,8 @@ from uw_enhance_ros.media.pixels import decode_message
 from uw_enhance_ros.models import MODELS
 from uw_enhance_ros.ros.messages import TOPICS, image_message, nanoseconds
 
-QUALITY_KEYS = "usable visibility sharpness color_cast uciqe_in uciqe_out model transmission_source estimate_age"
+QUALITY_KEYS = "usable visibility sharpness color_cast uciqe_in uciqe_out model"
+QUALITY_KEYS += " transmission_source estimate_age"
 
 
 def test_every_output_comes_with_its_frames_header(rig):

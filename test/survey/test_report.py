@@ -42,7 +42,8 @@ def test_the_csv_has_every_frame_with_its_time(report):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
 def test_the_page_works_in_a_browser(report, tmp_path):
     report.write_text(report.read_text() + CHECK)
-    flags = "headless disable-gpu disable-background-networking disable-component-update no-first-run dump-dom"
+    flags = "headless disable-gpu disable-background-networking disable-component-update"
+    flags += " no-first-run dump-dom"
     flags += " no-sandbox" * (os.geteuid() == 0)
     command = [
         "chromium",

@@ -56,7 +56,7 @@ def submerge(clear: Tensor, reach: Tensor, water: Water) -> Submerged:
     signal = water.tint * water.lighting * transmission
     image = (clear * signal + water.veil * (1 - transmission)).clamp(0, 1)
 
-    kept = water.lighting.clamp(min=1e-3) ** FALL_OFF_KEPT
+    kept = fall_off_kept(water.lighting)
     recovered = (RECOVERABLE * signal / kept).clamp(max=1)
     level = grey(water.veil)
     level = torch.lerp(level, level.mean((2, 3), keepdim=True), 0.6)
@@ -66,6 +66,11 @@ def submerge(clear: Tensor, reach: Tensor, water: Water) -> Submerged:
     restored = torch.lerp(calm, clear * kept, recovered)
     muted = torch.lerp(calm, clear * kept, (RECOVERABLE_COLOUR * signal / kept).clamp(max=1))
     return Submerged(image, transmission, (muted + grey(restored - muted)).clamp(0, 1))
+
+
+def fall_off_kept(lighting: Tensor) -> Tensor:
+    """The lighting of a restored picture: no hot spots, and shadows much reduced."""
+    return lighting.clamp(1e-3, 1) ** FALL_OFF_KEPT
 
 
 def uniform(like: Tensor, low: float, high: float, channels: int = 1) -> Tensor:

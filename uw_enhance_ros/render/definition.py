@@ -39,7 +39,8 @@ def knees(levels: Tensor, white: float = 1.0) -> Tensor:
     # Where a surface is smooth its mean sets the knee, so that a faint mark or a speck cannot.
     middle = bands.sum(3, dtype=torch.float32).unflatten(3, (GRID, -1)).mean(4) / bands.shape[3]
     reach = torch.maximum(
-        torch.cat([-low.float(), high], 1), torch.cat([-middle, middle], 1) + KNEE_MARGIN * white
+        torch.cat([-low.float(), high], 1),
+        torch.cat([-middle, middle], 1) + 1.5 * KNEE_MARGIN * white,
     )
     # Neighbours count because the coefficients are interpolated between cells.
     reach = functional.max_pool2d(reach, 3, 1, 1) / white + KNEE_MARGIN

@@ -117,4 +117,4 @@ def _relit(image: Tensor, target: Tensor, lamps: float) -> tuple[Tensor, Tensor]
     lighting, target = torch.where(lit, lighting, 1), torch.where(lit, _balanced(target), target)
     exposure = uniform(image, 0.97, 1.03)
     image = image * lighting * exposure * uniform(image, 0.985, 1.015, 3)
-    return image.clamp(0, 1), (target * exposure.sqrt() * lighting**water.FALL_OFF_KEPT).clamp(0, 1)
+    return image.clamp(0, 1), (target * exposure.sqrt() * water.fall_off_kept(lighting)).clamp(0, 1)

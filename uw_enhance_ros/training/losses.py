@@ -11,7 +11,7 @@ from uw_enhance_ros.training.data import Batch
 
 
 def shrunk(image: Tensor, side: int) -> Tensor:
-    return functional.adaptive_avg_pool2d(image, side)
+    return image if image.shape[-1] == side else functional.adaptive_avg_pool2d(image, side)
 
 
 def rendered(image: Tensor, grid: Tensor) -> Tensor:
@@ -42,7 +42,7 @@ def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:
         if transmission.shape[1] == 1:
             truth = truth.mean(1, keepdim=True)
         order = correlation(simulated.mean(1), truth.mean(1))
-        loss = loss + (simulated - truth).abs().mean() + 0.1 * (1 - order.mean())
+        loss = loss + (simulated - truth).abs().mean() + 0.16 * (1 - order.mean())
     if len(real):
         image = batch.image[: batch.real]
         colours = cell_means(image) + 0.03
@@ -51,5 +51,5 @@ def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:
         detail = cell_means((levels - functional.avg_pool2d(levels, 3, 1, 1, False, False)).abs())
         ordering = cell_means(real.mean(1, keepdim=True))
         order = correlation(ordering, redness) + correlation(ordering, (detail + 0.003).log()) / 2
-        loss = loss + 0.06 * (1.5 - order.mean())
+        loss = loss + 0.085 * (1.5 - order.mean())
     return loss

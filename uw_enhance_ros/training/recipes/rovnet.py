@@ -19,7 +19,7 @@ from uw_enhance_ros.training.recipes.base import Recipe
 class RovNetRecipe(Recipe):
     learning_rate = 2e-3
     weight_decay = 0.05
-    simulated = 0.44
+    simulated = 0.375
 
     def __init__(self, model: Any, options: Options, device: torch.device) -> None:
         super().__init__(model, options, device)
@@ -35,6 +35,9 @@ class RovNetRecipe(Recipe):
         bounded = self.limits(raw, both, both.new_zeros(()))
         grid, other = bounded[: len(image)], bounded[len(image) :]
 
+        # Every other pixel judges a grid this coarse as well, at a quarter of the cost.
+        every_other = (..., slice(step % 2, None, 2), slice(step // 2 % 2, None, 2))
+        image, target = image[every_other].contiguous(), target[every_other].contiguous()
         output = rendered(image, grid)
         weight = torch.ones_like(image[:, 0, 0, 0])
         weight[batch.real :] = 0.6
@@ -43,9 +46,9 @@ class RovNetRecipe(Recipe):
             (weight * picture_loss(output, target)).mean()
             + 0.05 * self.perceptual([output], target)
             + 0.25 * transmission_loss(transmission[: len(image)], batch)
-            + 0.15 * ((grid[::4] - other) * colours[::4]).sum(2).abs().mean()
+            + 0.2 * ((grid[::4] - other) * colours[::4]).sum(2).abs().mean()
             + 0.1 * _blotchiness(grid, colours)
-            + 0.5 * _mauve(output, image)
+            + 0.4 * _mauve(output, image)
             + 0.004 * _colour_gain(grid)
             # Outside the limits there is no other gradient to bring the grid back.
             + 0.005 * (raw - bounded.detach()).abs().mean()
@@ -95,8 +98,8 @@ def _lost_contrast(output: Tensor, target: Tensor) -> Tensor:
     """Unsure of the water, a network that only minimises error leaves the picture flat."""
 
     def detail(image: Tensor) -> Tensor:
-        levels = shrunk(grey(image), 64)
-        band = levels - functional.avg_pool2d(levels, 7, 1, 3, count_include_pad=False)
+        levels = shrunk(grey(image), 32)
+        band = levels - functional.avg_pool2d(levels, 5, 1, 2, count_include_pad=False)
         return (band.square().mean((1, 2, 3)) + 1e-6).log() / 2
 
     gap = detail(target) - detail(output)
