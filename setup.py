@@ -22,7 +22,7 @@ setup(
         (f"share/{NAME}/config", glob("config/*")),
     ],
     install_requires=[
-        "av>=14",
+        "av>=17",
         "mcap>=1.2",
         "numba>=0.55",
         "numpy>=1.21",

@@ -152,4 +152,5 @@ def test_a_paused_clock_an_early_best_effort_camera_and_a_misspelt_setting(ros, 
 def test_a_bad_starting_value_is_one_sentence(ros, tmp_path):
     with Rig(tmp_path, {"model": "ucolor"}) as rig:
         assert rig.process.wait(60) == 2
-    assert rig.log.read_text().startswith("enhance_node: model must be one of rovnet")
+    assert rig.log.read_text().splitlines()[-1].startswith("enhance_node: model must be one of")
+    assert "Traceback" not in rig.log.read_text()

@@ -15,8 +15,9 @@ from uw_enhance_ros.errors import FrameError, MediaError
 from uw_enhance_ros.media.pixels import check_size
 from uw_enhance_ros.media.recording import Frame, Recording
 
-EXACT = Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT | Interpolation.FULL_CHR_H_INP
-"""Without these, each colour conversion darkens the picture by a level."""
+EXACT = 0x40000 | 0x2000 | 0x4000
+"""FFmpeg's accurate-rounding and full-chroma flags, which PyAV 17 has no names for. Without them,
+each colour conversion darkens the picture by a level."""
 
 
 class Converter:

@@ -22,7 +22,9 @@ def own_profile() -> str | None:
 
 def profile_environment() -> dict[str, str]:
     """What to add to the environment so that large images flow."""
-    return {} if own_profile() else dict.fromkeys(PROFILE_VARIABLES, str(PROFILE))
+    # Kilted and later, which sort after it, warn about the older name.
+    names = PROFILE_VARIABLES[os.environ.get("ROS_DISTRO", "") >= "kilted" :]
+    return {} if own_profile() else dict.fromkeys(names, str(PROFILE))
 
 
 def isolate() -> None:
