@@ -1,7 +1,7 @@
 """Choosing where to run, and running small things there without waste."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -74,3 +74,24 @@ def on_gpu(device: torch.device, purpose: str) -> Iterator[None]:
 def _stream(device: torch.device, purpose: str) -> torch.cuda.Stream:
     # Reused, because torch keeps freed memory and a cuBLAS workspace for each stream it has seen.
     return torch.cuda.Stream(device)
+
+
+def captured(work: Callable[[], torch.Tensor]) -> Callable[[], torch.Tensor]:
+    """`work` as a CUDA graph, so that its many small kernels cost one launch. Call in `on_gpu`.
+
+    It must read the same tensors each time, and its result is overwritten by the next call.
+    """
+    work()
+    graph = torch.cuda.CUDAGraph()
+    # Thread-local, because another thread may be rendering while a new model loads.
+    graph.capture_begin(capture_error_mode="thread_local")
+    try:
+        result = work()
+    finally:
+        graph.capture_end()
+
+    def replay() -> torch.Tensor:
+        graph.replay()
+        return result
+
+    return replay

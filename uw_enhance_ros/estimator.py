@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from uw_enhance_ros.correction import GRID
-from uw_enhance_ros.devices import CPU, on_gpu, one_thread
+from uw_enhance_ros.devices import CPU, captured, on_gpu, one_thread
 from uw_enhance_ros.errors import EnhanceError, ModelError
 from uw_enhance_ros.limits import Limits
 from uw_enhance_ros.models.weights import load_model
@@ -90,23 +90,13 @@ class Estimator:
         return torch.cat([grid.flatten(), transmission.clamp(0, 1).flatten()])
 
     def _captured(self, example: Tensor) -> Callable[[Tensor], Tensor]:
-        """`_packed` as a CUDA graph: its hundreds of tiny kernels then cost one launch."""
         with self._context("load"):
             given = example.to(self._device)
-            self._packed(given)
-        graph = torch.cuda.CUDAGraph()
-        with self._context("load"):
-            # Thread-local, because another thread may be rendering while a new model loads.
-            graph.capture_begin(capture_error_mode="thread_local")
-            try:
-                result = self._packed(given)
-            finally:
-                graph.capture_end()
+            work = captured(lambda: self._packed(given))
 
         def replay(packed: Tensor) -> Tensor:
             given.copy_(packed, non_blocking=True)
-            graph.replay()
-            return result
+            return work()
 
         return replay
 

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from uw_enhance_ros.borders import picture_area
+from uw_enhance_ros.devices import one_thread
 from uw_enhance_ros.render.definition import knees
 from uw_enhance_ros.settings import Region
 
@@ -56,7 +57,8 @@ class View:
         levels = cv2.cvtColor(self.sample, cv2.COLOR_BGR2GRAY)
         if self.ignored is not None:  # anything may be in there, from black to white
             cv2.copyTo(CHEQUERS, self.ignored, levels)
-        return knees(torch.from_numpy(levels)[None, None], 255)[0].numpy()
+        with one_thread():
+            return knees(torch.from_numpy(levels)[None, None], 255)[0].numpy()
 
     def _mask(self, regions: Sequence[Region]) -> np.ndarray:
         mask = np.zeros((SAMPLE, SAMPLE), np.uint8)

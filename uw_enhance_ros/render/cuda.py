@@ -1,54 +1,53 @@
 """The torch renderer on a GPU. A frame crosses as uint8, once each way."""
 
-import warnings
-
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from uw_enhance_ros.borders import Area
 from uw_enhance_ros.correction import GRID
-from uw_enhance_ros.devices import on_gpu
-from uw_enhance_ros.render.definition import PLANES, shade
-
-
-def _levels(pixel: list[Tensor], c: list[Tensor], strength: Tensor) -> list[Tensor]:
-    given = [channel.float() for channel in pixel]
-    shaded = shade([channel / 255 for channel in given], c)
-    return [
-        (x + strength * (255 * y - x) + 0.5).to(torch.uint8)
-        for x, y in zip(given, shaded, strict=True)
-    ]
+from uw_enhance_ros.devices import captured, on_gpu
+from uw_enhance_ros.render.definition import PLANES, render
 
 
 class CudaRenderer:
+    """Keeps buffers and a CUDA graph for the latest frame's size and area."""
+
     def __init__(self, device: torch.device) -> None:
         self._device = device
-        for side in (64, 96):
-            frame = np.zeros((side, side, 3), np.uint8)
-            self(frame, np.zeros((PLANES, GRID, GRID), np.float32), Area(0, side, 0, side), 1, None)
+        self._layout: tuple[object, ...] = ()
+        frame, planes = np.zeros((64, 64, 3), np.uint8), np.zeros((PLANES, GRID, GRID), np.float32)
+        self(frame, planes, Area(0, 64, 0, 64), 1, None)  # loads the kernels
 
     def __call__(
-        self,
-        frame: np.ndarray,
-        planes: np.ndarray,
-        area: Area,
-        strength: float,
-        out: np.ndarray | None,
+        self, frame: np.ndarray, planes: np.ndarray, area: Area, strength: float, out: np.ndarray | None
     ) -> np.ndarray:
-        with on_gpu(self._device, "render"), warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            image = torch.from_numpy(frame).to(self._device, non_blocking=True)
-            c = torch.from_numpy(planes).to(self._device, non_blocking=True)
-            picture = image[area.top : area.bottom, area.left : area.right]
-            wide = functional.interpolate(c[None], picture.shape[:2], mode="bilinear")[0]
-            s = torch.full((), strength, device=self._device)
-            picture.copy_(torch.stack(_levels(list(picture.unbind(2)), list(wide), s), 2))
-            host = (
-                torch.empty(frame.shape, dtype=torch.uint8, pin_memory=True)
-                if out is None
-                else torch.from_numpy(out)
-            )
-            host.copy_(image, non_blocking=True)
-        return host.numpy()
+        with on_gpu(self._device, "render"):
+            if (frame.shape, area) != self._layout:
+                self._prepare(frame.shape, area)
+            # torch copies on several threads, and from pinned memory the bus is five times faster.
+            host = torch.empty(frame.shape, dtype=torch.uint8, pin_memory=True)
+            host.copy_(torch.from_numpy(frame if frame.flags.writeable else frame.copy()))
+            self._image.copy_(host, non_blocking=True)
+            self._values.copy_(torch.from_numpy(np.append(planes, np.float32(strength))), non_blocking=True)
+            host.copy_(self._work(), non_blocking=True)
+        if out is None:
+            return host.numpy()
+        torch.from_numpy(out).copy_(host)
+        return out
+
+    def _prepare(self, shape: tuple[int, ...], area: Area) -> None:
+        self._layout = ()
+        self._image = image = torch.zeros(shape, dtype=torch.uint8, device=self._device)
+        self._values = values = torch.zeros(PLANES * GRID * GRID + 1, device=self._device)
+
+        def work() -> Tensor:
+            picture = image[area.top : area.bottom, area.left : area.right].permute(2, 0, 1)[None]
+            given = picture.contiguous() / 255
+            rendered = render(given, values[:-1].view(1, PLANES, GRID, GRID))
+            picture.copy_(torch.lerp(given, rendered, values[-1]).mul_(255).round_())
+            return image
+
+        self._work = captured(work)
+        torch.cuda.empty_cache()  # or each earlier size's graph would keep its memory
+        self._layout = shape, area
