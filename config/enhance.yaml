@@ -35,6 +35,8 @@
     output_reliability: reliable
     # 1 to 100, for the compressed image and the preview.
     jpeg_quality: 90
+    # Lower the compressed image's quality as needed to fit this many Mbit/s; 0 for no limit.
+    jpeg_mbit: 0.0
     # Size of the transmission and RMT maps relative to the frame, 0.01 to 1.
     map_scale: 1.0
     # Stamp outputs with the arrival time, for cameras that stamp 0.

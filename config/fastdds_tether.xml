@@ -6,34 +6,28 @@
   waits seconds to ask again. Here each datagram is one packet, and losses are repaired at once.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
-  <transport_descriptors>
-    <transport_descriptor>
-      <transport_id>tether</transport_id>
-      <type>UDPv4</type>
-      <maxMessageSize>1400</maxMessageSize>
-      <sendBufferSize>4194304</sendBufferSize>
-      <receiveBufferSize>4194304</receiveBufferSize>
-    </transport_descriptor>
-  </transport_descriptors>
   <participant profile_name="tether" is_default_profile="true">
     <rtps>
-      <userTransports>
-        <transport_id>tether</transport_id>
-      </userTransports>
-      <useBuiltinTransports>false</useBuiltinTransports>
+      <sendSocketBufferSize>4194304</sendSocketBufferSize>
+      <listenSocketBufferSize>4194304</listenSocketBufferSize>
+      <propertiesPolicy>
+        <properties>
+          <property><name>fastdds.max_message_size</name><value>1400</value></property>
+        </properties>
+      </propertiesPolicy>
     </rtps>
   </participant>
   <data_writer profile_name="tether_writer" is_default_profile="true">
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
     <times>
-      <heartbeatPeriod><sec>0</sec><nanosec>10000000</nanosec></heartbeatPeriod>
-      <nackResponseDelay><sec>0</sec><nanosec>1000000</nanosec></nackResponseDelay>
+      <heartbeatPeriod><sec>0</sec><nanosec>15000000</nanosec></heartbeatPeriod>
+      <nackResponseDelay><sec>0</sec><nanosec>2000000</nanosec></nackResponseDelay>
     </times>
   </data_writer>
   <data_reader profile_name="tether_reader" is_default_profile="true">
     <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
     <times>
-      <heartbeatResponseDelay><sec>0</sec><nanosec>1000000</nanosec></heartbeatResponseDelay>
+      <heartbeatResponseDelay><sec>0</sec><nanosec>2000000</nanosec></heartbeatResponseDelay>
     </times>
   </data_reader>
 </profiles>

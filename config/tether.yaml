@@ -5,8 +5,10 @@
   ros__parameters:
     # Subscribe to ~/image/compressed across the link, never to ~/image.
     image_transport: compressed
-    jpeg_quality: 70
+    jpeg_quality: 80
+    # For a 50 Mbit/s link; the rest is for headers, repairs and the maps.
+    jpeg_mbit: 30
     # The model's own map is coarser than this, so nothing is lost.
-    map_scale: 0.04
+    map_scale: 0.03
     # A frame is about a hundred packets, so best effort loses most frames at 1 % packet loss.
     output_reliability: reliable

@@ -4,6 +4,8 @@ It lifts the texture of smooth surfaces first, since that is where a defect is h
 only towards the top of its range stretches the whole picture.
 """
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -11,7 +13,7 @@ from torch.nn import functional
 from uw_enhance_ros.correction import GRID
 
 TEXTURE = 0.06
-"""The deviation of luminance within a cell above which it needs no lift."""
+"""The deviation of luminance among a cell's 4×4 samples above which it needs no lift."""
 MAX_LIFTED_SLOPE = 3.0
 """Where the model has amplified this much already, more would be noise."""
 DARK = 0.35
@@ -30,7 +32,8 @@ def stretched(row: Tensor, pixels: Tensor, contrast: Tensor) -> Tensor:
 
     # A strong edge anywhere near stops the lift, which would draw a halo along it.
     nearby = functional.avg_pool2d(variance.view(-1, 1, GRID, GRID), 3, 1, 1, False, False)
-    wanted = TEXTURE * nearby.view_as(mean).rsqrt()
+    # Each doubling of a model's thumbnail shows about as much variance again.
+    wanted = TEXTURE * math.sqrt(math.log2(pixels.shape[2]) / 4) * nearby.view_as(mean).rsqrt()
     lift = torch.minimum(wanted, MAX_LIFTED_SLOPE / slope[:, :1].clamp(min=1)).sub(1).relu()
     lift = 1 + lift * (mean / DARK).clamp(0, 1) * contrast.sqrt()
 

@@ -197,6 +197,11 @@ class NodeSettings(SettingGroup):
         "reliable", Choice(("reliable", "best_effort")), "QoS of the outputs; fixed at start"
     )
     jpeg_quality: int = _setting(90, Number(1, 100, whole=True), "of the compressed outputs")
+    jpeg_mbit: float = _setting(
+        0.0,
+        Number(0, 1e4),
+        "lower ~/image/compressed's quality to fit these Mbit/s; 0 for no limit",
+    )
     map_scale: float = _setting(
         1.0, Number(0.01, 1), "size of the transmission and RMT maps, relative to the frame"
     )

@@ -27,7 +27,7 @@ def frames(size: Size) -> list[np.ndarray]:
 def encoded(picture: np.ndarray, encoding: str) -> np.ndarray:
     """A message's pixels, or for jpeg its bytes."""
     if encoding == "jpeg":
-        return encode_jpeg(picture, 85)
+        return encode_jpeg(picture, 80)
     if encoding == "bayer_rggb8":
         mosaic = picture[..., 1].copy()
         mosaic[::2, ::2], mosaic[1::2, 1::2] = picture[::2, ::2, 2], picture[1::2, 1::2, 0]

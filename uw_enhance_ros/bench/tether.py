@@ -1,10 +1,12 @@
 """A lossy tether between two network namespaces that have no other route. Needs root."""
 
 import os
+import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from uw_enhance_ros import SHARE
@@ -85,6 +87,8 @@ def _hosts() -> Iterator[None]:
         for name in map(_name, ADDRESSES):
             _run("ip", "netns", "add", name)
             stack.callback(_run, "ip", "netns", "delete", name)
+            Path("/dev/shm", name).mkdir()
+            stack.callback(shutil.rmtree, Path("/dev/shm", name))
         first, second = map(_name, ADDRESSES)
         _run(
             "ip",
@@ -103,7 +107,10 @@ def _hosts() -> Iterator[None]:
         for host, address in ADDRESSES.items():
             script = f"address add {address}/24 dev tether\nlink set tether up\nlink set lo up\n"
             _run("ip", "-n", _name(host), "-batch", "-", given=script)
+            shaping = f"qdisc add dev tether root tbf rate {MEGABITS}mbit burst 16kb latency 100ms"
+            _run("tc", "-n", _name(host), *shaping.split())
         _set_loss(LOSS_PERCENT)
+        time.sleep(2)  # Fast DDS passes over an interface whose carrier is not yet up
         yield
 
 
@@ -112,7 +119,6 @@ def _set_loss(percent: int) -> None:
     rules = f"""flush ruleset
     table ip tether {{ chain in {{ type filter hook prerouting priority -450;
         iifname tether numgen random mod 100 <= {percent - 1} drop
-        iifname tether limit rate over {MEGABITS * 125_000} bytes/second drop
     }}; }}"""
     for host in ADDRESSES:
         _run("ip", "netns", "exec", _name(host), "nft", "-f", "-", given=rules)
@@ -122,7 +128,7 @@ def _enter(host: str, profile: object) -> list[str]:
     peer = next(address for name, address in ADDRESSES.items() if name != host)
     variables = [f"ROS_STATIC_PEERS={peer}", *(f"{name}={profile}" for name in PROFILE_VARIABLES)]
     # Two hosts do not share memory, so each gets its own.
-    private = ["sh", "-c", 'mount -t tmpfs tmpfs /dev/shm && exec "$@"', "sh"]
+    private = ["sh", "-c", 'mount --bind "/dev/shm/$0" /dev/shm && exec "$@"', _name(host)]
     return ["ip", "netns", "exec", _name(host), *private, "env", *variables]
 
 

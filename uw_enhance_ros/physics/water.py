@@ -132,6 +132,6 @@ def random_water(
 
     # A camera's white balance undoes some of the cast under lamps, and errs a little anywhere.
     balance = uniform(reach, 0.94, 1.06, 3) * torch.where(lit, tint ** -uniform(reach, 0, 0.7), 1)
-    exposure = torch.where(chance(reach, 0.2), uniform(reach, 0.35, 1), uniform(reach, 0.85, 1.3))
+    exposure = torch.where(chance(reach, 0.3), uniform(reach, 0.3, 1), uniform(reach, 0.85, 1.3))
     exposure = balance * torch.where(lit, 1, exposure)
     return Water(spectrum * depth / typical, colour * glow * exposure, tint * exposure, lighting)

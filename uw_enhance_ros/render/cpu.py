@@ -16,7 +16,7 @@ from uw_enhance_ros.render.definition import BLACK, BLOWN, KNEE_SLOPE, PLANES, W
 
 TILE = 320
 """Columns at a time: two widened rows of the grid then fit the first-level cache."""
-SHARE_PIXELS = 250_000
+SHARE_PIXELS = 150_000
 """Handing fewer pixels than this to another thread costs more than it saves."""
 THREADS = min(4, len(os.sched_getaffinity(0)))
 

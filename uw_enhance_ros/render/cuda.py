@@ -20,7 +20,12 @@ class CudaRenderer:
         self(frame, planes, Area(0, 64, 0, 64), 1, None)  # loads the kernels
 
     def __call__(
-        self, frame: np.ndarray, planes: np.ndarray, area: Area, strength: float, out: np.ndarray | None
+        self,
+        frame: np.ndarray,
+        planes: np.ndarray,
+        area: Area,
+        strength: float,
+        out: np.ndarray | None,
     ) -> np.ndarray:
         with on_gpu(self._device, "render"):
             if (frame.shape, area) != self._layout:
@@ -29,7 +34,9 @@ class CudaRenderer:
             host = torch.empty(frame.shape, dtype=torch.uint8, pin_memory=True)
             host.copy_(torch.from_numpy(frame if frame.flags.writeable else frame.copy()))
             self._image.copy_(host, non_blocking=True)
-            self._values.copy_(torch.from_numpy(np.append(planes, np.float32(strength))), non_blocking=True)
+            self._values.copy_(
+                torch.from_numpy(np.append(planes, np.float32(strength))), non_blocking=True
+            )
             host.copy_(self._work(), non_blocking=True)
         if out is None:
             return host.numpy()

@@ -8,6 +8,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
+from sensor_msgs.msg import Image
 
 from uw_enhance_ros.enhancer import Enhancer
 from uw_enhance_ros.errors import FrameError
@@ -95,13 +96,16 @@ class EnhanceNode(Node):
     def _process(self, arrival: Arrival) -> None:
         started, header = time.monotonic(), arrival.message.header
         outputs, settings = self._outputs, self._settings
-        frame = decode_message(arrival.message)
         watch_due, wanted = started - self._watched >= TICK, outputs.wanted()
         if not (watch_due or wanted):
+            if isinstance(arrival.message, Image):  # cheap, and keeps the count of bad frames
+                decode_message(arrival.message)
             return
+        frame = decode_message(arrival.message)
         stamp = nanoseconds(header) / 1e9 or arrival.time
         result = self._enhancer(frame, stamp, out=outputs.canvas(frame))
-        outputs.publish_image(header, result, self._camera.info, settings)
+        outputs.publish_image(header, self._camera.info)
+        outputs.publish_compressed(header, result, settings, self._health.period)
         finished = time.monotonic()
         if wanted:
             self._health.count("published", finished - arrival.time)

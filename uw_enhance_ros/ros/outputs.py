@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
-from sensor_msgs.msg import CameraInfo, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from uw_enhance_ros.health import Level
+from uw_enhance_ros.media.jpeg_budget import JpegBudget
 from uw_enhance_ros.metrics.quality import Condition, quality
 from uw_enhance_ros.preview import preview
 from uw_enhance_ros.result import Result
@@ -27,6 +28,7 @@ class Outputs:
             for topic, kind in TOPICS.items()
         }
         self._image, self._map = Canvas("bgr8"), Canvas("32FC1")
+        self._budget = JpegBudget()
 
     def wanted(self, *topics: str) -> bool:
         """Whether any of these topics, or with none named any at all, has a subscriber."""
@@ -36,15 +38,20 @@ class Outputs:
         """Where the enhanced `frame` must be rendered for `publish_image`."""
         return self._image.pixels(*frame.shape[:2])
 
-    def publish_image(
-        self, header: Header, result: Result, info: CameraInfo | None, settings: NodeSettings
-    ) -> None:
+    def publish_image(self, header: Header, info: CameraInfo | None) -> None:
         self._send("image", header, lambda: self._image.message)
         if info is not None:
             self._send("camera_info", header, lambda: copy.copy(info))
-        self._send(
-            "image/compressed", header, lambda: jpeg_message(result.image, settings.jpeg_quality)
-        )
+
+    def publish_compressed(
+        self, header: Header, result: Result, settings: NodeSettings, period: Callable[[], float]
+    ) -> None:
+        def encoded() -> CompressedImage:
+            message = jpeg_message(result.image, self._budget.quality(settings.jpeg_quality))
+            self._budget.spent(len(message.data), period(), settings.jpeg_mbit)
+            return message
+
+        self._send("image/compressed", header, encoded)
 
     def publish_maps(self, header: Header, result: Result, settings: NodeSettings) -> None:
         def drawn(reverse: bool) -> Image:

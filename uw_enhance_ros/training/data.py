@@ -81,6 +81,7 @@ class Data:
             balanced = _balanced(_crops(self._photographs, count, side) / 255)
             clear = torch.where(photograph, balanced, clear)
             reach = torch.where(photograph & chance(clear, 0.5), 1.0, reach)
+        clear = _shadowed(clear)
         wet = water.submerge(clear, reach, water.random_water(reach, lamps=lamps))
         dry = chance(clear, 0.06)  # on deck: nothing to correct
         return water.Submerged(
@@ -101,6 +102,15 @@ def _crops(pool: Tensor, count: int, side: int, turned: float = 0.5) -> Tensor:
     theta = torch.cat([linear, shift[..., 0]], 2)
     grid = functional.affine_grid(theta, [count, 1, side, side], align_corners=False)
     return functional.grid_sample(chosen, grid, padding_mode="border", align_corners=False)
+
+
+def _shadowed(clear: Tensor) -> Tensor:
+    """Deep shadows on some, or the network would take whatever is dark to be far."""
+    coarse = torch.randn(len(clear), 1, 5, 5, device=clear.device)
+    cover = (
+        functional.interpolate(coarse, clear.shape[2:], mode="bicubic").sub(0.2).mul(4).clamp(0, 1)
+    )
+    return clear * (1 - cover * uniform(clear, 0.5, 0.92) * chance(clear, 0.35))
 
 
 def _balanced(picture: Tensor) -> Tensor:

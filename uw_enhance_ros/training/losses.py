@@ -32,8 +32,8 @@ def correlation(first: Tensor, second: Tensor) -> Tensor:
 
 
 def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:
-    """Simulated pictures have the truth. On real ones only the ordering is guided, by two cues:
-    near things keep more of their red, and more of their detail.
+    """Simulated pictures have the truth. On real ones only the ordering is guided: near things
+    keep more of their red.
     """
     real, simulated = transmission[: batch.real], transmission[batch.real :]
     loss = transmission.new_zeros(())
@@ -44,12 +44,9 @@ def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:
         order = correlation(simulated.mean(1), truth.mean(1))
         loss = loss + (simulated - truth).abs().mean() + 0.16 * (1 - order.mean())
     if len(real):
-        image = batch.image[: batch.real]
-        colours = cell_means(image) + 0.03
-        redness = (colours[:, 2:] / colours[:, :1]).log()
-        levels = grey(image)
-        detail = cell_means((levels - functional.avg_pool2d(levels, 3, 1, 1, False, False)).abs())
-        ordering = cell_means(real.mean(1, keepdim=True))
-        order = correlation(ordering, redness) + correlation(ordering, (detail + 0.003).log()) / 2
-        loss = loss + 0.085 * (1.5 - order.mean())
+        colours = cell_means(batch.image[: batch.real]) + 1 / 255
+        redness = (colours[:, 2:] / colours[:, :1]).sqrt()
+        loss = loss + 0.2 * (
+            1 - correlation(cell_means(real.mean(1, keepdim=True)), redness).mean()
+        )
     return loss

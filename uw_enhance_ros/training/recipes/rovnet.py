@@ -41,6 +41,8 @@ class RovNetRecipe(Recipe):
         output = rendered(image, grid)
         weight = torch.ones_like(image[:, 0, 0, 0])
         weight[batch.real :] = 0.6
+        caution = torch.ones_like(weight)
+        caution[: batch.real] = 0.4  # some reefs are mauve
         colours = functional.pad(cell_means(image), (0, 0, 0, 0, 0, 1), value=1.0)[:, None]
         loss = (
             (weight * picture_loss(output, target)).mean()
@@ -48,7 +50,7 @@ class RovNetRecipe(Recipe):
             + 0.25 * transmission_loss(transmission[: len(image)], batch)
             + 0.2 * ((grid[::4] - other) * colours[::4]).sum(2).abs().mean()
             + 0.1 * _blotchiness(grid, colours)
-            + 0.4 * _mauve(output, image)
+            + 0.4 * (caution * _mauve(output, image)).mean()
             + 0.004 * _colour_gain(grid)
             # Outside the limits there is no other gradient to bring the grid back.
             + 0.005 * (raw - bounded.detach()).abs().mean()
@@ -83,7 +85,7 @@ def _mauve(output: Tensor, image: Tensor) -> Tensor:
         blue, green, red = cell_means(picture).unbind(1)
         return torch.minimum(red - green, blue - green + (red - green) / 3).relu()
 
-    return (amount(output) - amount(image)).relu().mean()
+    return (amount(output) - amount(image)).relu().mean((1, 2))
 
 
 def _colour_gain(grid: Tensor) -> Tensor:
