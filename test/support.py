@@ -82,7 +82,9 @@ def write_bag(path, cameras=None, *, jpeg=False, storage="MCAP", compression=Non
                         types.image(header, picture, "bgr8" if picture.ndim == 3 else "32FC1"),
                     )
                 write(topic.rpartition("/")[0] + "/camera_info", time + 1, camera_info(header))
-            writer.write(sonar, time + 2, b"\x00\x01\x00\x00\x01\x00\x00\x00" + bytes([number]))
+            writer.write(
+                sonar, time + 2, b"\x00\x01\x00\x00\x01\x00\x00\x00" + bytes([number % 256])
+            )
             write("/cmd_vel", time + 3, types.make("geometry_msgs/msg/Twist", vector, vector))
     return path
 

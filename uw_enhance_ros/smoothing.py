@@ -11,9 +11,11 @@ CUT = 0.09
 """A mean change of colour between two frames beyond which they are different scenes."""
 SWITCH = 0.05
 """The same for a change of the whole frame in one direction, as when the lamps switch."""
-STILL_PACE = 0.12
+STILL_PACE = 0.1
 MOVED = 0.03
 """A cell whose colour has moved this far follows at the set time constant."""
+WRONG = 0.3
+"""So does a grid whose coefficients are this far from the estimate's, as when silt clears."""
 
 
 class Smoother:
@@ -47,11 +49,12 @@ class Smoother:
             step = state - self._state
             moved = cv2.blur(np.square(step[-3:]).sum(0), (3, 3)) / (3 * MOVED**2)
             moved /= 1 + moved.mean()  # when all moves it is the camera, and nothing stands out
+            wrong = cv2.norm(step[:-3].ravel(), cv2.NORM_L2SQR) / (step[:-3].size * WRONG**2)
             elapsed = min(stamp - self._stamp, 1e3) or UNTIMED_STEP
             pace = np.float32(-elapsed / seconds)
             # A cell stays quick for a while, since an object still sways it from next door.
             self._moved = np.maximum(moved, self._moved * np.exp(pace))
-            state -= step * np.exp((STILL_PACE + self._moved) * pace)
+            state -= step * np.exp((STILL_PACE + wrong**2 + self._moved) * pace)
         else:
             self._moved[:] = 0
         self._state, self._colours, self._stamp = state, colours, stamp

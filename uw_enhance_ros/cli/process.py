@@ -72,8 +72,9 @@ def run(args: argparse.Namespace) -> int:
             check_distinct(job, jobs)
             jobs.append(job)
             outcome = processor.run(job, resume=many or job.kind == "images")
-        except (EnhanceError, OSError) as error:
-            problems, failed = [str(error)], True
+        except Exception as error:  # one input, however strange, must not stop the rest
+            named = isinstance(error, EnhanceError)
+            problems, failed = [str(error) if named else f"{source}: {error}"], True
         else:
             problems = [
                 *(f"{source}: {loss}" for loss in outcome.losses),

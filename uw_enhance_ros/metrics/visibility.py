@@ -19,6 +19,8 @@ SPECK = 6
 """How many times the scene's own texture a speck stands above its surroundings."""
 NOISE_IN_BAND = 0.11
 """What white noise of unit deviation leaves in the fine band (0.096), and a margin."""
+LEAST_NOISE = 1.1
+"""Levels. Compression hides noise from the estimate, yet leaves it in the fine band."""
 LEAK = 0.125
 """The share of the coarse band that a soft-edged cloud leaves in the fine one."""
 CLEAR = 1.8
@@ -72,7 +74,7 @@ def clarity(frame: np.ndarray, view: View) -> Clarity:
     coarse = typical(soft - cv2.blur(soft, (13, 13)))
     # Scene detail reaches the diagonal band too, so the quieter tiles speak for the sensor.
     noise = typical(diagonal) * math.sqrt(math.pi / 8)
-    noise = np.minimum(noise, 1.3 * np.median(noise))
+    noise = np.maximum(np.minimum(noise, 1.3 * np.median(noise)), LEAST_NOISE)
     fine = np.sqrt(np.maximum(fine**2 - (NOISE_IN_BAND * noise) ** 2, 0))
     detail = np.maximum(fine - LEAK * coarse, 0) * 170 / (typical(half) + 42)
     # Open water beside a structure is no fault, so the better half of the frame decides.

@@ -7,6 +7,7 @@ from torch.nn import functional
 from uw_enhance_ros.correction import GRID, Correction, diagonal, grid_through
 from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.blocks import doubled, standardised
+from uw_enhance_ros.physics.priors import redness
 
 STATISTICS = 9
 
@@ -30,6 +31,7 @@ class RovNet(Model):
         self.gather = nn.Linear(2 * (fine + middle + coarse) + whole, whole)
         self.decide = nn.Linear(whole, whole)
         self.steer = nn.Linear(whole, 2 * middle + fine + 16)
+        self.trust = nn.Linear(whole, 1)
         self.up = nn.Conv2d(coarse, middle, 1)
         self.mix = nn.Conv2d(middle, fine, 3, 1, 1)
         self.skip = nn.Conv2d(fine, fine, 1)
@@ -62,7 +64,9 @@ class RovNet(Model):
         crosstalk = out[:, 3:12].unflatten(1, (3, 3)) * gain.mean(1)[:, None, None]
         mean = statistics[:, :3] / 4 + 0.5
         grid = grid_through(diagonal(gain) + crosstalk / 2, mean, mean + out[:, 12:15] / 2)
-        return Correction(grid, out[:, 15:].sigmoid())
+        # The network decides how far the loss of red tells range in this water; in brown, it lies.
+        cue = self.trust(whole)[..., None, None] * redness(thumbnail)
+        return Correction(grid, (out[:, 15:] + cue).sigmoid())
 
     def native(self, image: Tensor) -> Tensor:
         """The grid as predicted, with no limits and no roll-off."""

@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from uw_enhance_ros.correction import cell_means, grey
 from uw_enhance_ros.metrics.fidelity import squared_error, ssim
+from uw_enhance_ros.physics.priors import redness
 from uw_enhance_ros.render.definition import knees, render
 from uw_enhance_ros.training.data import Batch
 
@@ -44,9 +45,8 @@ def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:
         order = correlation(simulated.mean(1), truth.mean(1))
         loss = loss + (simulated - truth).abs().mean() + 0.16 * (1 - order.mean())
     if len(real):
-        colours = cell_means(batch.image[: batch.real]) + 1 / 255
-        redness = (colours[:, 2:] / colours[:, :1]).sqrt()
-        loss = loss + 0.2 * (
-            1 - correlation(cell_means(real.mean(1, keepdim=True)), redness).mean()
+        order = correlation(
+            cell_means(real.mean(1, keepdim=True)), redness(batch.image[: batch.real])
         )
+        loss = loss + 0.2 * (1 - order.mean())
     return loss
