@@ -32,7 +32,7 @@ setup(
         "pyyaml",
         "rosbags>=0.11",
         "safetensors>=0.4",
-        "torch>=2.1",
+        "torch>=2.1,<3",
         "tqdm",
     ],
     extras_require={

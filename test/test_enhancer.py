@@ -115,22 +115,15 @@ def test_a_failed_change_changes_nothing(enhance, tmp_path):
     assert np.array_equal(enhance(scene()).image, before)
 
 
-@pytest.mark.parametrize(
-    "fault", [lambda out: out._replace(grid=out.grid * torch.nan), lambda _: 1 / 0]
-)
-def test_a_model_that_fails_costs_that_frame_only(enhance, fault):
+@pytest.mark.parametrize("fault", [lambda out: out * torch.nan, lambda _: 1 / 0])
+def test_a_model_that_fails_costs_that_frame_only(enhance, fault, monkeypatch):
     first, second, third = survey(3)
-    untroubled = enhance.twin()
+    untroubled, estimator = enhance.twin(), enhance._setup.estimator
     enhance(first, 0.0), untroubled(first, 0.0)
-    estimator = enhance._setup.estimator
-    working, estimator._run = estimator._run, estimator._packed
-    with (
-        estimator.model.register_forward_hook(lambda _, __, out: fault(out)),
-        pytest.raises(ModelError),
-    ):
-        enhance(second, 0.03)
-    estimator._run = working
-    assert np.array_equal(enhance(third, 0.06).image, untroubled(third, 0.06).image)
+    with monkeypatch.context() as patch, pytest.raises(ModelError):
+        patch.setattr(estimator, "_run", lambda given: fault(estimator._packed(given)))
+        enhance(second, 0.1)
+    assert np.array_equal(enhance(third, 0.2).image, untroubled(third, 0.2).image)
 
 
 def break_the_device(enhance):

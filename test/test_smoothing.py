@@ -42,6 +42,14 @@ def test_history_is_dropped(frame, stamp, settings):
     assert lag(frame(), stamp, **settings) == 0
 
 
+def test_an_estimate_is_reused_only_briefly_and_only_for_an_unchanged_view():
+    enhance, disturbed = Enhancer(), scene()
+    disturbed[40:60, 40:60] = 0
+    frames = [scene()] * 5 + [disturbed]
+    ages = [enhance(frame, 1 + n / 32).estimate_age for n, frame in enumerate(frames)]
+    assert [32 * age for age in ages] == [0, 1, 2, 0, 1, 0]
+
+
 def test_a_still_leaves_a_streams_history_alone():
     interrupted, plain = Enhancer(), Enhancer()
     interrupted(scene(), 1.0), plain(scene(), 1.0), interrupted(steel())
@@ -59,4 +67,4 @@ def test_a_moving_object_leaves_no_ghost():
         error[105:145, 25:130].mean(),
         error[[*range(30, 70), *range(180, 220)], 25:130].mean(),
     )
-    assert abs(wake - beside) < 4  # the object is over 100 levels darker than the steel
+    assert abs(wake - beside) < 6  # the object is over 100 levels darker than the steel

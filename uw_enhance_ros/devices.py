@@ -95,3 +95,21 @@ def captured(work: Callable[[], torch.Tensor]) -> Callable[[], torch.Tensor]:
         return result
 
     return replay
+
+
+def traced(
+    work: Callable[[torch.Tensor], torch.Tensor], example: torch.Tensor
+) -> Callable[[torch.Tensor], torch.Tensor]:
+    """`work`, for inputs like `example`, without Python between its many small operations.
+
+    torch.compile, which is meant to replace this, takes many seconds at each start.
+    """
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        graph = torch.jit.trace(lambda given: work(given), example, check_trace=False)
+
+    def run(given: torch.Tensor) -> torch.Tensor:
+        with torch.jit.optimized_execution(False):  # or it pauses to recompile after a few frames
+            return graph(given)
+
+    return run

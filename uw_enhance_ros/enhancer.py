@@ -17,7 +17,7 @@ from uw_enhance_ros.errors import DeviceError, FrameError
 from uw_enhance_ros.estimator import Estimator
 from uw_enhance_ros.media.pixels import check_size
 from uw_enhance_ros.models.weights import WeightsFile
-from uw_enhance_ros.pacing import Pacer
+from uw_enhance_ros.pacing import Pacer, Sight, read
 from uw_enhance_ros.render.cpu import render_on_cpu
 from uw_enhance_ros.render.cuda import CudaRenderer
 from uw_enhance_ros.result import Result
@@ -52,7 +52,7 @@ class Enhancer:
         self._live = live
         self._changing = threading.Lock()
         chosen = Settings().changed(settings)
-        self._setup = _load(chosen, choose_device(chosen.device))
+        self._setup = self._load(chosen, choose_device(chosen.device))
 
     @property
     def settings(self) -> Settings:
@@ -83,9 +83,9 @@ class Enhancer:
             old = self._setup
             settings = old.settings.changed(changes)
             if "device" in changes:
-                self._setup = _load(settings, choose_device(settings.device))
+                self._setup = self._load(settings, choose_device(settings.device))
             elif changes.keys() & {"model", "weights"}:
-                self._setup = _load(settings, old.device, old.gpu_failure)
+                self._setup = self._load(settings, old.device, old.gpu_failure)
             elif changes.keys() & {"contrast", "ignore_regions", "render"}:
                 self._setup = replace(old, settings=settings, smoother=Smoother())
             else:
@@ -103,10 +103,8 @@ class Enhancer:
         try:
             return self._enhance(setup, frame, stamp, out)
         except DeviceError as error:
-            if setup.settings.device != "auto":
-                raise
             with self._changing:
-                self._setup = _leave_gpu(self._setup.settings, error)
+                self._setup = self._leave_gpu(self._setup.settings, error)
             return self._enhance(self._setup, frame, stamp, out)
 
     def _enhance(
@@ -115,17 +113,14 @@ class Enhancer:
         settings, estimator = setup.settings, setup.estimator
         view = View(frame, settings.ignore_regions)
         thumbnail = view.thumbnail(estimator.model.side)
-        colours = cell_colours(thumbnail)
-        if self._live and stamp is not None:
-            fresh = settings.render == "native" or setup.smoother.starts_over(colours, stamp)
-            estimate, seen = setup.pacer(thumbnail, settings.contrast, stamp, fresh)
-            age = stamp - seen
+        sight = Sight(view, thumbnail, cell_colours(thumbnail), stamp or 0.0)
+        if stamp is None:
+            reading = read(estimator, sight, settings.contrast)
+            planes = reading.planes
         else:
-            estimate, age = estimator(thumbnail, settings.contrast), 0.0
-
-        planes = np.concatenate([estimate.grid, view.knees()])
-        if stamp is not None:
-            planes = setup.smoother(planes, colours, stamp, settings.smoothing)
+            fresh = settings.render == "native" or setup.smoother.starts_over(sight.colours, stamp)
+            reading = setup.pacer(sight, settings.contrast, settings.smoothing, fresh)
+            planes = setup.smoother(reading.planes, sight.colours, stamp, settings.smoothing)
         if settings.render == "grid" and settings.strength > 0:
             image = setup.renderer(frame, planes, view.area, settings.strength, out)
         else:
@@ -135,24 +130,23 @@ class Enhancer:
                 picture = view.area.of(image)
                 own = estimator.native(picture, settings.native_size)
                 cv2.addWeighted(own, settings.strength, picture, 1 - settings.strength, 0, picture)
-        source = estimator.model.transmission_source
-        return Result(image, estimator.name, source, age, view, estimate.transmission)
+        source, age = estimator.model.transmission_source, sight.stamp - reading.sight.stamp
+        return Result(image, estimator.name, source, age, view, reading.transmission)
 
+    def _load(self, settings: Settings, device: torch.device, failure: str | None = None) -> _Setup:
+        try:
+            estimator = Estimator(settings.model, settings.weights, device)
+            renderer = CudaRenderer(device) if device.type == "cuda" else render_on_cpu
+        except DeviceError as error:
+            return self._leave_gpu(settings, error)
+        pacer = Pacer(estimator, self._live)
+        return _Setup(settings, device, estimator, pacer, renderer, Smoother(), failure)
 
-def _load(settings: Settings, device: torch.device, gpu_failure: str | None = None) -> _Setup:
-    try:
-        estimator = Estimator(settings.model, settings.weights, device)
-        renderer = CudaRenderer(device) if device.type == "cuda" else render_on_cpu
-    except DeviceError as error:
+    def _leave_gpu(self, settings: Settings, error: DeviceError) -> _Setup:
         if settings.device != "auto":
-            raise
-        return _leave_gpu(settings, error)
-    return _Setup(settings, device, estimator, Pacer(estimator), renderer, Smoother(), gpu_failure)
-
-
-def _leave_gpu(settings: Settings, error: DeviceError) -> _Setup:
-    warnings.warn(f"moving to the CPU: {error}", RuntimeWarning, stacklevel=3)
-    return _load(settings, CPU, str(error))
+            raise error
+        warnings.warn(f"moving to the CPU: {error}", RuntimeWarning, stacklevel=3)
+        return self._load(settings, CPU, str(error))
 
 
 def _checked(frame: np.ndarray, stamp: float | None, out: np.ndarray | None) -> np.ndarray:

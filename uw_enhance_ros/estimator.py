@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from uw_enhance_ros.correction import GRID
-from uw_enhance_ros.devices import CPU, captured, on_gpu, one_thread
+from uw_enhance_ros.devices import CPU, captured, on_gpu, one_thread, traced
 from uw_enhance_ros.errors import EnhanceError, ModelError
 from uw_enhance_ros.limits import Limits
 from uw_enhance_ros.models.weights import load_model
@@ -32,6 +32,7 @@ class Estimator:
     def __init__(self, name: str, weights: str, device: torch.device) -> None:
         self.name = name
         self.model, self.weights = load_model(name, weights)
+        self.model.requires_grad_(False)
         self._device = device if self.model.learned else CPU
         self._run: Callable[[Tensor], Tensor] = self._packed
         with self._context("load"), torch.inference_mode(False):
@@ -41,6 +42,9 @@ class Estimator:
         example = np.random.default_rng(0).random((side, side, 3), np.float32)
         if self._device != CPU:
             self._run = self._captured(_pack(example, 0))
+        elif self.model.learned:
+            with self._context("load"):
+                self._run = traced(self._packed, _pack(example, 0))
         self(example, 0)
 
     def __call__(self, thumbnail: np.ndarray, contrast: float) -> Estimate:

@@ -14,7 +14,7 @@ SWITCH = 0.05
 STILL_PACE = 0.1
 MOVED = 0.03
 """A cell whose colour has moved this far follows at the set time constant."""
-WRONG = 0.3
+WRONG = 0.36
 """So does a grid whose coefficients are this far from the estimate's, as when silt clears."""
 
 

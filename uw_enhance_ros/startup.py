@@ -19,7 +19,9 @@ def keep_large_buffers() -> None:
 def missing_module(error: ImportError) -> str:
     """One sentence that names the interpreter and the fix."""
     module = (error.name or "a module").partition(".")[0]
-    if module in ROS_MODULES:
+    if "rclpy_pybind11" in str(error.name):
+        fix = "use the Python that your ROS was built for"
+    elif module in ROS_MODULES:
         fix = "source ROS 2's setup.bash or, with no ROS, run in the checkout: "
         fix += f"{sys.executable} -m pip install '.[ros]'"
     else:

@@ -75,7 +75,8 @@ def test_a_video_plays_with_its_own_timing(rig, tmp_path):
     assert np.array_equal(decode_message(rig.received["image"][2]), read_video(source)[2][1])
 
 
-def test_the_demo_runs_footage_through_a_node(tmp_path):
+def test_the_demo_runs_footage_through_a_node_with_nowhere_to_log(tmp_path, monkeypatch):
+    monkeypatch.setenv("ROS_HOME", "/dev/null")
     source = write_video(tmp_path / "clip.mp4")
     shown = subprocess.check_output(
         [*COMMAND, "demo", source, "-o", tmp_path], text=True, timeout=120

@@ -26,6 +26,9 @@ def enhancer_table(models: Sequence[str], settings: Mapping[str, Any]) -> Iterat
     for model in models:
         enhancer = Enhancer(**{**settings, "model": model})
         contenders[f"{model} on {enhancer.device}"] = enhancer
+        contenders[f"{model}, estimating every frame"] = Enhancer(
+            **{**settings, "model": model, "smoothing": 0}
+        )
     rows = {name: [name] for name in contenders}
     stamps = count()
     for size in sizes:

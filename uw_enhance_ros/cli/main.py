@@ -43,7 +43,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     warnings.formatwarning = lambda message, *_, **__: f"uw-enhance: warning: {message}\n"
     try:
         return args.run(args) or 0
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         print(f"uw-enhance: {missing_module(error)}", file=sys.stderr)
     except (EnhanceError, OSError) as error:
         print(f"uw-enhance: {error}", file=sys.stderr)

@@ -10,6 +10,9 @@ from uw_enhance_ros.models.blocks import doubled, standardised
 from uw_enhance_ros.physics.priors import redness
 
 STATISTICS = 9
+PRIOR_WEIGHT = 0.5
+"""Of red ÷ blue in the transmission, where the water has taken most of the red. There the cue is
+sound, and the network alone takes some dark, near things for open water."""
 
 
 class RovNet(Model):
@@ -31,7 +34,6 @@ class RovNet(Model):
         self.gather = nn.Linear(2 * (fine + middle + coarse) + whole, whole)
         self.decide = nn.Linear(whole, whole)
         self.steer = nn.Linear(whole, 2 * middle + fine + 16)
-        self.trust = nn.Linear(whole, 1)
         self.up = nn.Conv2d(coarse, middle, 1)
         self.mix = nn.Conv2d(middle, fine, 3, 1, 1)
         self.skip = nn.Conv2d(fine, fine, 1)
@@ -43,7 +45,12 @@ class RovNet(Model):
     def forward(self, thumbnail: Tensor) -> Correction:
         pixels, statistics = standardised(thumbnail)
         described = self.describe(statistics.flatten(1)).relu_()
-        fine = self.stem(pixels.contiguous(memory_format=torch.channels_last))
+        # The stem as a product over patches: as a convolution it goes to oneDNN, which older torch
+        # sets up afresh whenever the number of threads has changed.
+        patches = pixels.view(-1, 6, GRID, 4, GRID, 4).permute(0, 2, 4, 1, 3, 5).flatten(3)
+        fine = functional.linear(patches, self.stem.weight.flatten(1), self.stem.bias).permute(
+            0, 3, 1, 2
+        )
         fine = self.fine(fine.add_(self.first_look(described)[..., None, None]).relu_()).relu_()
         middle = self.down(fine).relu_()
         middle = middle + self.middle(middle).relu_()
@@ -64,9 +71,11 @@ class RovNet(Model):
         crosstalk = out[:, 3:12].unflatten(1, (3, 3)) * gain.mean(1)[:, None, None]
         mean = statistics[:, :3] / 4 + 0.5
         grid = grid_through(diagonal(gain) + crosstalk / 2, mean, mean + out[:, 12:15] / 2)
-        # The network decides how far the loss of red tells range in this water; in brown, it lies.
-        cue = self.trust(whole)[..., None, None] * redness(thumbnail)
-        return Correction(grid, (out[:, 15:] + cue).sigmoid())
+        logit = out[:, 15:]
+        if not self.training:  # or the network would learn to cancel it
+            red_lost = 1 - mean[:, 2:] / mean[:, :2].amax(1, keepdim=True).clamp(min=1e-3)
+            logit = logit + PRIOR_WEIGHT * (3 * red_lost - 1).clamp(0, 1) * redness(thumbnail)
+        return Correction(grid, logit.sigmoid())
 
     def native(self, image: Tensor) -> Tensor:
         """The grid as predicted, with no limits and no roll-off."""

@@ -15,11 +15,11 @@ from torch.nn import functional
 from uw_enhance_ros.correction import GRID, LUMA
 from uw_enhance_ros.limits import MAX_GAIN
 
-KNEE_SLOPE: Final = 0.62
+KNEE_SLOPE: Final = 0.57
 KNEE_MARGIN: Final = 12 / 255
 """Room for detail too fine to show in the sample that places the knees."""
-BLACK: Final = 6 / 255
-WHITE: Final = 247 / 255
+BLACK: Final = 5.5 / 255
+WHITE: Final = 248.5 / 255
 """No pixel is moved past BLACK or WHITE unless it was there already."""
 BLOWN: Final = 20 / 255
 """This close to white in all channels, the sensor has clipped and colour fades out."""

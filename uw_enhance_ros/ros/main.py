@@ -30,7 +30,7 @@ def main() -> int:
             spin_until(node, stop)
             if not node.close():
                 os._exit(0)  # a slow model is mid-frame, and is not worth waiting for
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         print(f"enhance_node: {missing_module(error)}", file=sys.stderr)
     except EnhanceError as error:
         print(f"enhance_node: {error}", file=sys.stderr)

@@ -1,8 +1,10 @@
 """Starting, spinning and stopping rclpy."""
 
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -15,14 +17,26 @@ from uw_enhance_ros.errors import SettingError
 @contextmanager
 def ros_context(arguments: Sequence[str] = ()) -> Iterator[None]:
     """Signals are left to Python: rclpy's own handlers pull the context from under a publish."""
+    quiet = [] if _can_keep_logs() else ["--ros-args", "--disable-external-lib-logs"]
     try:
-        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(
+            args=[*(arguments or ["uw-enhance"]), *quiet],
+            signal_handler_options=SignalHandlerOptions.NO,
+        )
     except RuntimeError as error:
         raise SettingError(f"ROS could not start: {error}") from None
     try:
         yield
     finally:
         rclpy.try_shutdown()
+
+
+def _can_keep_logs() -> bool:
+    """ROS refuses to start if it cannot, as with a read-only home."""
+    home = os.environ.get("ROS_HOME") or "~/.ros"
+    folder = Path(os.environ.get("ROS_LOG_DIR") or f"{home}/log").expanduser().absolute()
+    nearest = next(path for path in (folder, *folder.parents) if path.exists())
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
 def spin_until(node: Node, stop: threading.Event) -> None:
