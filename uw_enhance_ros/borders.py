@@ -44,6 +44,9 @@ class Area(NamedTuple):
 def picture_area(frame: np.ndarray) -> Area:
     """The part of an H×W×3 uint8 frame that is not letterbox or pillarbox."""
     height, width = frame.shape[:2]
+    corners = frame[:: max(height - 1, 1), :: max(width - 1, 1)]
+    if corners.max(2).min() > DARKEST_BAR:  # any bar would cover two of them
+        return Area(0, height, 0, width)
     top, bottom = _bar(frame), height - _bar(frame[::-1])
     columns = frame[top:bottom].swapaxes(0, 1)
     left, right = _bar(columns), width - _bar(columns[::-1])

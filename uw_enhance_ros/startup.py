@@ -16,6 +16,11 @@ def keep_large_buffers() -> None:
     libc.mallopt(M_ARENA_MAX, 1)  # or each thread would hoard frame-sized holes of its own
 
 
+def release_freed_memory() -> None:
+    """Hand back what starting up used, which `keep_large_buffers` would have glibc hold."""
+    ctypes.CDLL(None).malloc_trim(0)
+
+
 def missing_module(error: ImportError) -> str:
     """One sentence that names the interpreter and the fix."""
     module = (error.name or "a module").partition(".")[0]

@@ -12,13 +12,13 @@ from uw_enhance_ros.tables import table
 
 HEADING = ("Hz", "lost", "median ms", "99 % ms", "full sets %", "MB")
 EXTRAS = ("image/compressed", "camera_info", "transmission", "rmt", "quality", "preview/compressed")
-FLAT_OUT = 200
-"""Frames a second: more than the node can take, yet leaving it some of the processor."""
+FLAT_OUT = (150, 200)
+"""Frames a second. The camera shares the processor, so the faster it is, the less is left."""
 
 
 def node_table(settings: Mapping[str, Any], seconds: float) -> Iterator[str]:
     through, alone = Trial(None).run(seconds), Trial(settings).run(seconds)
-    short = min(seconds, 15)
+    short = min(seconds, 10)
     rows = {
         "pass-through node": through,
         "image": alone,
@@ -27,7 +27,7 @@ def node_table(settings: Mapping[str, Any], seconds: float) -> Iterator[str]:
         ).run(seconds),
         "every output": Trial(settings, topics=("image", *EXTRAS)).run(short),
         "camera on default DDS settings": Trial(settings, camera_profile=False).run(short),
-        f"camera at {FLAT_OUT} Hz": Trial(settings, rate=FLAT_OUT).run(short),
+        **{f"camera at {hz} Hz": Trial(settings, rate=hz).run(short) for hz in FLAT_OUT},
     }
     with ThreadPoolExecutor(2) as pool:
         rows["first of two cameras"], rows["second of two cameras"] = pool.map(

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from uw_enhance_ros.errors import EnhanceError
 from uw_enhance_ros.ros.environment import EXIT_BAD_SETUP, profile_environment
-from uw_enhance_ros.startup import keep_large_buffers, missing_module
+from uw_enhance_ros.startup import keep_large_buffers, missing_module, release_freed_memory
 
 
 def main() -> int:
@@ -25,6 +25,8 @@ def main() -> int:
         _on_signal(stop.set)
         with ros_context(sys.argv):
             node = EnhanceNode()
+            gc.collect()
+            release_freed_memory()
             gc.freeze()  # or a full collection would walk all of torch, and drop frames
             gc.enable()
             spin_until(node, stop)

@@ -25,6 +25,8 @@ from uw_enhance_ros.settings import NodeSettings
 
 TICK = 0.2
 """Seconds between looks at the graph, and at the picture when nobody asks for its quality."""
+HEAD_START = 0.001
+"""Seconds for the worker to reach the renderer, so that the executor's own Python runs during it."""
 LONGEST_SKIP = 0.5
 """Seconds for which maps, quality and preview may give way to the image."""
 
@@ -82,6 +84,7 @@ class EnhanceNode(Node):
         self._health.count("received")
         if self._mailbox.put(Arrival(message, time.monotonic())):
             self._health.count("dropped")
+        time.sleep(HEAD_START)
 
     def _guarded(self, arrival: Arrival) -> None:
         try:

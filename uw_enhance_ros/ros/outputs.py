@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
+from rclpy.publisher import PublisherEventCallbacks
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
@@ -23,8 +24,10 @@ from uw_enhance_ros.settings import NodeSettings
 class Outputs:
     def __init__(self, node: Node, reliable: bool) -> None:
         self._name = node.get_fully_qualified_name()
+        # Nothing can mismatch a reliable publisher, and each handler slows every executor cycle.
+        events = PublisherEventCallbacks(use_default_callbacks=not reliable)
         self._publishers = {
-            topic: node.create_publisher(kind, f"~/{topic}", qos(reliable))
+            topic: node.create_publisher(kind, f"~/{topic}", qos(reliable), event_callbacks=events)
             for topic, kind in TOPICS.items()
         }
         self._image, self._map = Canvas("bgr8"), Canvas("32FC1")
