@@ -52,7 +52,7 @@ def test_mono_stays_grey_and_gains_contrast(model):
 @pytest.mark.parametrize("model", MODELS)
 def test_defects_on_lamplit_steel_survive(model, data):
     enhance = Enhancer(model=model)
-    pictures = [cv2.imread(str(path)) for path in sorted((data / "lamplit").iterdir())[1::6]]
+    pictures = [cv2.imread(str(path)) for path in sorted((data / "lamplit").iterdir())[::3]]
     figures = [
         inspection.defects(enhance, p) | inspection.lost_detail(enhance, p) for p in pictures
     ]

@@ -45,7 +45,7 @@ class FormationModel(Model):
         raise NotImplementedError
 
     def forward(self, thumbnail: Tensor) -> Correction:
-        return formation_correction(thumbnail, *self.formation(thumbnail))
+        return formation_correction(thumbnail, *self.formation(thumbnail), rein=not self.learned)
 
     def native(self, image: Tensor) -> Tensor:
         return restore(image, *self.formation(image))
@@ -79,9 +79,13 @@ def restore(image: Tensor, ambient: Tensor, transmission: Tensor) -> Tensor:
     return (image - ambient) / transmission.clamp(min=1 / MAX_GAIN) + ambient
 
 
-def formation_correction(image: Tensor, ambient: Tensor, transmission: Tensor) -> Correction:
+def formation_correction(
+    image: Tensor, ambient: Tensor, transmission: Tensor, rein: bool = False
+) -> Correction:
     """J is affine in I already; each cell takes its pixels' mean gain and mean result."""
     gain = cell_means(1 / transmission.clamp(min=1 / MAX_GAIN)).expand(-1, 3, -1, -1)
-    restored = cell_means(restore(image, ambient, transmission))
-    grid = grid_through(diagonal(gain), cell_means(image), restored)
+    restored = restore(image, ambient, transmission)
+    if rein:  # a prior overshoots the gamut, at whose edge rust looks like the paint around it
+        restored = torch.maximum(restored, image / 2).clamp(max=1)
+    grid = grid_through(diagonal(gain), cell_means(image), cell_means(restored))
     return Correction(grid, torch.mean(transmission, 1, keepdim=True))

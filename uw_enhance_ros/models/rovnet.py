@@ -10,7 +10,7 @@ from uw_enhance_ros.models.blocks import doubled, standardised
 from uw_enhance_ros.physics.priors import redness
 
 STATISTICS = 9
-PRIOR_WEIGHT = 0.5
+PRIOR_WEIGHT = 0.38
 """Of red ÷ blue in the transmission, where the water has taken most of the red. There the cue is
 sound, and the network alone takes some dark, near things for open water."""
 

@@ -15,7 +15,7 @@ from torch.nn import functional
 from uw_enhance_ros.correction import GRID, LUMA
 from uw_enhance_ros.limits import MAX_GAIN
 
-KNEE_SLOPE: Final = 0.57
+KNEE_SLOPE: Final = 0.62
 KNEE_MARGIN: Final = 12 / 255
 """Room for detail too fine to show in the sample that places the knees."""
 BLACK: Final = 5.5 / 255
