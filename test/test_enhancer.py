@@ -83,6 +83,14 @@ def test_black_bars_are_left_alone_and_change_nothing(enhance, bars, level):
     assert np.array_equal(result.transmission, np.pad(enhance(scene()).transmission, bars))
 
 
+@pytest.mark.parametrize("quality", [50, 70, 90])
+@pytest.mark.parametrize("bar", [21, 26, 31])
+def test_bars_are_found_through_compression(enhance, quality, bar):
+    boxed = np.pad(scene(), ((bar, bar), (0, 0), (0, 0)))
+    area = enhance(cv2.imdecode(cv2.imencode(".jpg", boxed, [1, quality])[1], 1)).view.area
+    assert area == pytest.approx((bar, bar + 128, 0, 192), abs=1)
+
+
 def test_a_caption_in_a_bar_does_not_hide_the_bar(enhance):
     boxed = np.pad(scene(), ((24, 24), (0, 0), (0, 0)))
     boxed[6:14, 10:60] = 255

@@ -7,6 +7,8 @@ import numpy as np
 DARKEST_BAR = 24
 """Video black is 16 when its range was not expanded; compression adds a little."""
 TOLERANCE = 4
+RINGING, MACROBLOCK = 12, 16
+"""Beside the picture, compression disturbs a bar by this many levels, over this many lines."""
 PROBES = 64
 """Pixels read from each line."""
 
@@ -66,13 +68,13 @@ def _bar(lines: np.ndarray) -> int:
     if len(probes) < 4 or np.count_nonzero(probes[0] > DARKEST_BAR) > 0.4 * probes[0].size:
         return 0
     levels = np.maximum(np.maximum(probes[..., 0], probes[..., 1]), probes[..., 2])
-    threshold = int(np.sort(levels[0])[levels.shape[1] // 2]) + TOLERANCE
-    black = np.count_nonzero(levels <= threshold, axis=1) / levels.shape[1]
-    edge = int(np.argmax(black < 0.5))
-    if edge == 0 or black[max(edge - 4, 0) : edge].max() < 0.9:
+    level = int(np.sort(levels[0])[levels.shape[1] // 2])
+    edge = int(np.argmax(np.count_nonzero(levels > level + RINGING, axis=1) > levels.shape[1] / 2))
+    nearby = levels[max(edge - MACROBLOCK, 0) : edge]
+    if edge == 0 or (nearby <= level + TOLERANCE).mean(1).max() < 0.9:
         return 0
-    # Compression rings beside the edge, so the step is taken over a few lines.
-    after = np.median(levels[edge : edge + 6], axis=1)
-    if after.max() < threshold + 2 * TOLERANCE:
+    # Scaling softens the edge, so the step is taken over a few lines.
+    before, after = np.median(nearby[-3:]), np.median(levels[edge : edge + 4], axis=1)
+    if after.max() - before < RINGING:
         return 0
-    return edge + int(np.argmax(after > (threshold + after.max()) / 4))
+    return edge + int(np.argmax(after > level + (after.max() - level) / 4))
