@@ -18,6 +18,9 @@ from uw_enhance_ros.models.weights import load_model
 
 GRID_VALUES = 12 * GRID * GRID
 
+_traces: dict[str, Callable[[Tensor], Tensor]] = {}
+"""By the weights' hash. torch never frees a trace, so each is made once."""
+
 
 class Estimate(NamedTuple):
     grid: np.ndarray
@@ -34,7 +37,7 @@ class Estimator:
         self.model, self.weights = load_model(name, weights)
         self.model.requires_grad_(False)
         self._device = device if self.model.learned else CPU
-        self._run: Callable[[Tensor], Tensor] = self._packed
+        self._run: Callable[[Tensor], Tensor] | None = None  # a faster `_packed`
         with self._context("load"), torch.inference_mode(False):
             self.model.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
             self._limits = Limits().to(self._device)
@@ -42,14 +45,17 @@ class Estimator:
         example = np.random.default_rng(0).random((side, side, 3), np.float32)
         if self._device != CPU:
             self._run = self._captured(_pack(example, 0))
-        elif self.model.learned:
-            with self._context("load"):
-                self._run = traced(self._packed, _pack(example, 0))
+        elif self.model.tiny and self.weights:
+            if self.weights.sha256 not in _traces:
+                with self._context("load"):
+                    _traces[self.weights.sha256] = traced(self._packed, _pack(example, 0))
+            self._run = _traces[self.weights.sha256]
         self(example, 0)
 
     def __call__(self, thumbnail: np.ndarray, contrast: float) -> Estimate:
         """`thumbnail` is side×side×3 float32 BGR in [0, 1]."""
-        values = self._checked(lambda: self._run(_pack(thumbnail, contrast)), "estimate")
+        run = self._run or self._packed
+        values = self._checked(lambda: run(_pack(thumbnail, contrast)), "estimate")
         side = math.isqrt(len(values) - GRID_VALUES)
         grid, transmission = values[:GRID_VALUES], values[GRID_VALUES:]
         return Estimate(grid.reshape(12, GRID, GRID), transmission.reshape(side, side))

@@ -18,6 +18,8 @@ class Model(nn.Module):
     summary: ClassVar[str]
     learned: ClassVar[bool] = False
     """Whether it is a network: it then needs weights, and runs on the chosen device."""
+    tiny: ClassVar[bool] = False
+    """Whether Python's share of its time is worth tracing away, which slows a switch to it."""
     transmission_source: ClassVar[str] = "model"
     side: ClassVar[int] = 64
     """Of the thumbnail it estimates from."""

@@ -20,6 +20,7 @@ class RovNet(Model):
 
     summary = "our own: predicts the colour grid directly; the fastest"
     learned = True
+    tiny = True
 
     def __init__(self, width: int = 32) -> None:
         super().__init__(width=width)

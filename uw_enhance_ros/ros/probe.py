@@ -22,7 +22,9 @@ PATIENCE = 60.0
 
 class Probe(Node):
     def __init__(self, namespace: str) -> None:
-        super().__init__("probe", namespace=namespace, start_parameter_services=False)
+        super().__init__(
+            "probe", namespace=namespace, start_parameter_services=False, enable_rosout=False
+        )
         self._setter = self.create_client(SetParameters, "uw_enhance/set_parameters")
 
     def listen(self, topic: str, callback: Callable[[Any], None], reliable: bool = True) -> Any:
