@@ -26,7 +26,7 @@ from uw_enhance_ros.settings import NodeSettings
 TICK = 0.2
 """Seconds between looks at the graph, and at the picture when nobody asks for its quality."""
 HEAD_START = 0.001
-"""Seconds for the worker to reach the renderer, so that the executor's own Python runs during it."""
+"""Seconds for the worker to reach the renderer, so the executor's Python runs during it."""
 LONGEST_SKIP = 0.5
 """Seconds for which maps, quality and preview may give way to the image."""
 

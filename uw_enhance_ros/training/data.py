@@ -81,6 +81,8 @@ class Data:
             balanced = _balanced(_crops(self._photographs, count, side) / 255)
             clear = torch.where(photograph, balanced, clear)
             reach = torch.where(photograph & chance(clear, 0.5), 1.0, reach)
+        else:  # paint is then so common that seabed would be taken for it, and tinted like rust
+            clear = torch.where(chance(clear, 0.9), _balanced(_balanced(clear)), clear)
         clear = _shadowed(clear)
         wet = water.submerge(clear, reach, water.random_water(reach, lamps=lamps))
         dry = chance(clear, 0.06)  # on deck: nothing to correct
