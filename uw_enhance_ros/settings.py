@@ -216,5 +216,7 @@ DECLARED = Settings.declared() | NodeSettings.declared()
 def as_parameter(value: Any) -> Any:
     """A setting's value as a ROS parameter, which cannot be a nested or an empty list."""
     if isinstance(value, tuple):
-        return "; ".join(",".join(f"{number:g}" for number in region) for region in value)
+        return "; ".join(
+            ",".join(str(number).removesuffix(".0") for number in region) for region in value
+        )
     return value

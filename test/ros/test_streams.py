@@ -95,33 +95,12 @@ def test_a_subscriber_that_stalls_or_is_killed_holds_nothing_up(rig, tmp_path):
 
 def test_a_model_that_gives_nan_is_reported_and_the_node_carries_on(rig, tmp_path):
     model, _ = load_model("rovnet")
+    chain = "first_look", "fine", "down", "middle", "coarse", "gather", "decide", "steer"
     with torch.no_grad():  # finite weights that overflow, but only on a bright frame
-        model.describe.weight[0], model.describe.bias[0] = torch.eye(9)[0] * 6e4, -6e4
-        for layer in (
-            model.first_look,
-            model.fine,
-            model.down,
-            model.middle,
-            model.coarse,
-            model.gather,
-            model.decide,
-            model.steer,
-        ):
-            layer.weight.fill_(6e4)
-        for layer in (model.describe, model.stem):
-            layer.weight[1:], layer.bias[1:] = 0, -1
-        model.stem.weight[0] = 0
-        for layer in (
-            model.stem,
-            model.first_look,
-            model.fine,
-            model.down,
-            model.middle,
-            model.coarse,
-            model.gather,
-            model.decide,
-        ):
-            layer.bias.fill_(-1)
+        for name in ("stem", "describe", *chain):
+            getattr(model, name).weight.fill_(6e4 if name in chain else 0)
+            getattr(model, name).bias.fill_(-1)
+        model.describe.weight[0, 0], model.describe.bias[0] = 6e4, -6e4
     save_model("rovnet", model, tmp_path)
     assert rig.set("weights", str(tmp_path)).successful
     rig.exchange(scene())
