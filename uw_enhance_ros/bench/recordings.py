@@ -52,9 +52,7 @@ def recordings_table(models: Sequence[str], settings: Mapping[str, Any]) -> Iter
     for kind, size, changes in cases:
         with tempfile.TemporaryDirectory() as scratch:
             source = _record(Path(scratch), kind, size, FRAMES)
-            ours, idle = (
-                _seconds(source, {**settings, **changes}, maker) for maker in (Enhancer, _Idle)
-            )
+            ours, idle = _seconds(source, {**settings, **changes})
         name = " ".join([kind, "bag" * (kind != "video"), footage.name(size), *changes.values()])
         rows.append(
             [
@@ -107,15 +105,16 @@ def _record(folder: Path, kind: str, size: footage.Size, count: int) -> Path:
     return path
 
 
-def _seconds(source: Path, settings: dict[str, Any], maker: type[Enhancer]) -> float:
-    """The better of two runs, since the disk's mood varies more than the work."""
-    processor = Processor(maker(**settings), Choices(quiet=True), Guard([source], overwrite=True))
-    job, times = single_job(source, source.with_stem("out")), []
-    for _ in range(2):
+def _seconds(source: Path, settings: dict[str, Any]) -> tuple[float, float]:
+    """Enhancing and not: the best of three, by turns, since the first writes to a disk are slow."""
+    job, guard = single_job(source, source.with_stem("out")), Guard([source], overwrite=True)
+    times: dict[type[Enhancer], list[float]] = {_Idle: [], Enhancer: []}
+    for maker in [*times] * 3:
+        processor = Processor(maker(**settings), Choices(quiet=True), guard)
         start = time.perf_counter()
         processor.run(job, resume=False)
-        times.append(time.perf_counter() - start)
-    return min(times)
+        times[maker].append(time.perf_counter() - start)
+    return min(times[Enhancer]), min(times[_Idle])
 
 
 def _command(arguments: list[str]) -> list[str]:
