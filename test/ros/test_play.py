@@ -54,9 +54,11 @@ def test_topics_start_clock_and_loop(rig, tmp_path):
     frames = collect(rig, Image, "image")
     options = "--start=0.25", "--loop", "--clock", "--rate=0.5", "--topics", "/cmd_vel"
     with running(play(rig, write_bag(tmp_path / "dive"), *options)) as player:
-        wait_until(lambda: len(frames) > 8 and commands and ticks, "two loops")
+        wait_until(lambda: len(frames) > 12 and commands and ticks, "two loops")
     assert player.returncode == 0
-    assert [(nanoseconds(m.header) - EPOCH) // STEP for m in frames[:8]] == [8, 9, 10, 11] * 2
+    # --wait waits for the node alone, so this subscriber may join partway through a loop.
+    numbers = [(nanoseconds(m.header) - EPOCH) // STEP for m in frames[:12]]
+    assert numbers[numbers.index(8) :][:8] == [8, 9, 10, 11] * 2
     assert (commands[0].linear.x, ticks[0].clock.sec) == (1, EPOCH // 10**9)
 
 

@@ -55,7 +55,7 @@ class Video(Recording):
             self.close()
             raise MediaError(path, error) from None
         self.stream.thread_type = "AUTO"
-        self._epoch = 0
+        self._epoch, self._read_before = 0, False
         with suppress(KeyError, ValueError):
             created = datetime.fromisoformat(self.container.metadata["creation_time"].rstrip("Z"))
             created = created.replace(tzinfo=created.tzinfo or timezone.utc)
@@ -69,6 +69,9 @@ class Video(Recording):
         step = max(round(1 / (base * (self.stream.guessed_rate or 30))), 1)
         convert, number, packets, pts, first = Converter(), 0, 0, -step, None
         try:
+            if self._read_before:
+                self.container.seek(self.container.start_time or 0)
+            self._read_before = True
             for packet in self.container.demux(self.stream, *self.container.streams.audio):
                 if packet.stream is not self.stream:
                     if packet.size:
