@@ -18,15 +18,21 @@
   <exec_depend>std_msgs</exec_depend>
 
   <!-- safetensors, av and mcap have no rosdep key: `make venv` or pip installs them. -->
+  <exec_depend>python3-filelock</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
+  <exec_depend>python3-lz4</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-psutil</exec_depend>
   <exec_depend>python3-rosbags-pip</exec_depend>
+  <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-tabulate</exec_depend>
   <exec_depend>python3-torch</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <exec_depend>python3-zstandard</exec_depend>
 
   <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>

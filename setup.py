@@ -14,7 +14,15 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
     # share/ holds links to the top-level folders, so every kind of install finds them in one place.
-    package_data={NAME: ["py.typed", "share/models/*.*", "share/models/*/*", "share/config/*"]},
+    package_data={
+        NAME: [
+            "py.typed",
+            "share/models/*.*",
+            "share/models/*/*",
+            "share/config/*",
+            "offline/*.html",
+        ]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -23,6 +31,9 @@ setup(
     ],
     install_requires=[
         "av>=17",
+        "filelock",
+        "jinja2",
+        "lz4",
         "mcap>=1.2",
         "numba>=0.55",
         "numpy>=1.21",
@@ -32,8 +43,11 @@ setup(
         "pyyaml",
         "rosbags>=0.11",
         "safetensors>=0.4",
+        "scipy",
+        "tabulate",
         "torch>=2.1,<3",
         "tqdm",
+        "zstandard",
     ],
     extras_require={
         # Community builds of Jazzy, for a machine with no ROS. Never install them over a real one.
@@ -43,7 +57,15 @@ setup(
             "ros-diagnostic-msgs==5.3.6",
         ],
         "hub": ["huggingface_hub"],
-        "lint": ["mypy", "ruff", "types-psutil", "types-PyYAML", "types-tqdm"],
+        "lint": [
+            "import-linter",
+            "mypy",
+            "ruff",
+            "types-psutil",
+            "types-PyYAML",
+            "types-tabulate",
+            "types-tqdm",
+        ],
         "test": ["hypothesis", "pytest", "scikit-image"],
     },
     entry_points={

@@ -11,8 +11,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
-from uw_enhance_ros.parameter_files import NODE, checked, read_parameters
 from uw_enhance_ros.ros.environment import EXIT_BAD_SETUP, profile_environment
+from uw_enhance_ros.ros.parameter_files import NODE, checked, read_parameters
 from uw_enhance_ros.settings import DECLARED
 
 PACKAGE = "uw_enhance_ros"

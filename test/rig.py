@@ -12,8 +12,8 @@ from sensor_msgs.msg import CompressedImage, Image
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import image_message, nanoseconds, set_stamp
 from uw_enhance_ros.ros.probe import probing, wait_until
-from uw_enhance_ros.ros.processes import node_command, running
 from uw_enhance_ros.settings import DECLARED, as_parameter
+from uw_enhance_ros.tools.processes import node_command, running
 
 _names = count()
 _stamps = count(10**12, 10**11)  # so far apart that no history is left

@@ -11,20 +11,20 @@ from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 from uw_enhance_ros.media.bags import types
 from uw_enhance_ros.media.pixels import encode_jpeg
 from uw_enhance_ros.media.video import Converter
-from uw_enhance_ros.physics import textures
-from uw_enhance_ros.physics.survey import SurveyPass
+from uw_enhance_ros.simulation import textures
+from uw_enhance_ros.simulation.flyover import Flyover
 
 EPOCH = 1_750_000_000 * 10**9
 STEP = 33_333_333
 
 
 @cache
-def survey(count=12, width=192, height=128):
-    return list(SurveyPass(width, height, 120))[:count]
+def flyover(count=12, width=192, height=128):
+    return list(Flyover(width, height, 120))[:count]
 
 
 def scene():
-    return survey()[0].copy()
+    return flyover()[0].copy()
 
 
 def steel(side=256, seed=1, paint=(0.5, 0.5, 0.5)):
@@ -51,7 +51,7 @@ def camera_info(header):
 
 def write_bag(path, cameras=None, *, jpeg=False, storage="MCAP", compression=None, start=EPOCH):
     """A bag by rosbags' own writer, with camera_info, /cmd_vel and a topic of an unknown type."""
-    cameras = {"/camera/image_raw": survey()} if cameras is None else cameras
+    cameras = {"/camera/image_raw": flyover()} if cameras is None else cameras
     store = types.store()
     writer = Writer(path, version=9, storage_plugin=StoragePlugin[storage])
     if compression:
@@ -104,7 +104,7 @@ def messages(records):
 
 def write_video(path, pictures=None, times=None, audio=False, rotation=0):
     """`times` are milliseconds."""
-    pictures = survey() if pictures is None else pictures
+    pictures = flyover() if pictures is None else pictures
     with av.open(str(path), "w") as container:
         container.metadata["creation_time"] = "2026-03-04T05:06:07.000000Z"
         stream = container.add_stream("libx264", 25, {"crf": "10", "preset": "ultrafast"})

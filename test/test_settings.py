@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from uw_enhance_ros import SHARE
 from uw_enhance_ros.errors import SettingError
-from uw_enhance_ros.parameter_files import read_parameters
+from uw_enhance_ros.ros.parameter_files import read_parameters
 from uw_enhance_ros.settings import DECLARED, NodeSettings, Settings, as_parameter
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from uw_enhance_ros.errors import EnhanceError
 
 if TYPE_CHECKING:
-    from uw_enhance_ros.enhancer import Enhancer
+    from uw_enhance_ros.pipeline.enhancer import Enhancer
 
 __all__ = ["SHARE", "EnhanceError", "Enhancer"]
 
@@ -17,7 +17,7 @@ SHARE = Path(__file__).parent / "share"
 def __getattr__(name: str) -> Any:
     # Importing torch takes a second, which `--help` and the launch file should not pay.
     if name == "Enhancer":
-        from uw_enhance_ros.enhancer import Enhancer
+        from uw_enhance_ros.pipeline.enhancer import Enhancer
 
         return Enhancer
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -9,8 +9,8 @@ import pytest
 from support import hazed, steel, write_video
 
 from uw_enhance_ros.models import MODELS
-from uw_enhance_ros.physics.survey import SurveyPass
 from uw_enhance_ros.ros.environment import PROFILE_VARIABLES, profile_environment
+from uw_enhance_ros.simulation.flyover import Flyover
 
 
 def evaluate(cli, tmp_path, *arguments):
@@ -83,7 +83,7 @@ def test_eval_measures_flicker_on_a_clip_and_agreement_with_range(cli, tmp_path)
         evaluate(cli, tmp_path, clip, "--smoothing", s)[0]["rovnet"]["flicker"] for s in (0.3, 0)
     )
     assert smooth < rough / 2
-    dive = SurveyPass(320, 180, 1)
+    dive = Flyover(320, 180, 1)
     (tmp_path / "r").mkdir()
     cv2.imwrite(str(tmp_path / "r/a.png"), next(iter(dive)))
     cv2.imwrite(str(tmp_path / "r/a_range_mm.png"), (dive.range * 1000).astype(np.uint16))

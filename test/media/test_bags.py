@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from mcap.writer import CompressionType, Writer
 from rosbags.rosbag2 import CompressionFormat, CompressionMode
-from support import EPOCH, STEP, difference, h264_packets, survey, write_bag
+from support import EPOCH, STEP, difference, flyover, h264_packets, write_bag
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.bags import types
@@ -20,9 +20,9 @@ def read(path):
     return frames, source.losses
 
 
-def assert_is_the_survey(path):
+def assert_is_the_flyover(path):
     frames, losses = read(path)
-    assert np.array_equal([frame.picture for frame in frames], survey())
+    assert np.array_equal([frame.picture for frame in frames], flyover())
     assert [frame.stamp for frame in frames] == [EPOCH + n * STEP for n in range(12)]
     assert losses == []
 
@@ -33,19 +33,19 @@ def test_a_folder_a_folder_without_metadata_and_a_bare_file_open(tmp_path, stora
     compression = mode and (CompressionMode[mode], CompressionFormat.ZSTD)
     made = write_bag(tmp_path / "bag", storage=storage, compression=compression)
     bag = made.rename(tmp_path / "dive #1 é%")
-    assert_is_the_survey(bag)
+    assert_is_the_flyover(bag)
     (bag / "metadata.yaml").unlink()
-    assert_is_the_survey(bag)
-    assert_is_the_survey(*bag.iterdir())
+    assert_is_the_flyover(bag)
+    assert_is_the_flyover(*bag.iterdir())
 
 
 def test_splits_are_read_in_numeric_order(tmp_path):
     (tmp_path / "bag").mkdir()
     for index, split in enumerate((1, 2, 10)):
-        cameras = {"/camera/image_raw": survey()[4 * index :][:4]}
+        cameras = {"/camera/image_raw": flyover()[4 * index :][:4]}
         part = write_bag(tmp_path / f"d_{split}", cameras, start=EPOCH + 4 * index * STEP)
         shutil.move(part / f"d_{split}.mcap", tmp_path / "bag")
-    assert_is_the_survey(tmp_path / "bag")
+    assert_is_the_flyover(tmp_path / "bag")
 
 
 def write_mcap(path, topic, kind, payloads, **options):
@@ -70,13 +70,13 @@ def write_mcap(path, topic, kind, payloads, **options):
     + [{"use_chunking": False}, {"chunk_size": 200_000}],
 )
 def test_everything_before_a_power_cut_is_read_and_the_loss_is_reported(tmp_path, options):
-    images = [types.image(types.header(1, ""), picture, "bgr8") for picture in survey()]
+    images = [types.image(types.header(1, ""), picture, "bgr8") for picture in flyover()]
     payloads = [types.store().serialize_cdr(image, types.IMAGE) for image in images]
     path = write_mcap(tmp_path / "cut.mcap", "/image", types.IMAGE, payloads, **options)
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 5])
     frames, losses = read(path)
     assert 5 <= len(frames) <= 7
-    assert np.array_equal([frame.picture for frame in frames], survey()[: len(frames)])
+    assert np.array_equal([frame.picture for frame in frames], flyover()[: len(frames)])
     assert "cut off" in losses[0]
 
 
@@ -107,7 +107,7 @@ def test_a_blueos_recording_is_decoded_in_order_and_copied_whole(tmp_path, cli):
             ),
             types.VIDEO,
         )
-        for n, data in enumerate(h264_packets(survey()))
+        for n, data in enumerate(h264_packets(flyover()))
     ]
     path = write_mcap(
         tmp_path / "dive.mcap",
@@ -118,7 +118,7 @@ def test_a_blueos_recording_is_decoded_in_order_and_copied_whole(tmp_path, cli):
     frames, losses = read(path)
     assert [frame.stamp - EPOCH for frame in frames] == list(range(4, 12))
     assert (
-        max(difference(f.picture, p).mean() for f, p in zip(frames, survey()[4:], strict=True)) < 3
+        max(difference(f.picture, p).mean() for f, p in zip(frames, flyover()[4:], strict=True)) < 3
     )
     assert "2 of 10 frames" in losses[0]
 

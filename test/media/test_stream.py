@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from itertools import count, cycle, islice
 
 import pytest
-from support import difference, h264_packets, survey
+from support import difference, flyover, h264_packets
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media import stream
@@ -21,7 +21,7 @@ SDP = (
 def rtp_frames():
     """Each frame's RTP packets, one NAL unit in each."""
     sequence = count()
-    for number, data in enumerate(cycle(h264_packets(survey()))):
+    for number, data in enumerate(cycle(h264_packets(flyover()))):
         units = [unit for unit in re.split(b"\x00?\x00\x00\x01", data) if unit]
         yield [
             struct.pack(
@@ -37,8 +37,8 @@ def rtp_frames():
         ]
 
 
-def assert_from_the_survey(pictures):
-    assert all(min(difference(picture, p).mean() for p in survey()) < 3 for picture in pictures)
+def assert_from_the_flyover(pictures):
+    assert all(min(difference(picture, p).mean() for p in flyover()) < 3 for picture in pictures)
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_rtp_resumes_after_a_silence(monkeypatch, stop):
         pytest.warns(UserWarning, match="reconnecting"),
         closing(stream.live_frames(f"udp://127.0.0.1:{address[1]}")) as frames,
     ):
-        assert_from_the_survey(list(islice(frames, 50)))
+        assert_from_the_flyover(list(islice(frames, 50)))
 
 
 def test_rtsp_reconnects_and_keeps_the_password_out_of_the_log(stop):
@@ -98,7 +98,7 @@ def test_rtsp_reconnects_and_keeps_the_password_out_of_the_log(stop):
             pytest.warns(UserWarning, match="reconnecting") as warned,
             closing(stream.live_frames(url)) as frames,
         ):
-            assert_from_the_survey(list(islice(frames, 20)))
+            assert_from_the_flyover(list(islice(frames, 20)))
     assert "secret" not in str(warned[0].message)
 
 

@@ -6,7 +6,7 @@ import pytest
 from support import difference, hazed, scene, steel
 
 from uw_enhance_ros import Enhancer
-from uw_enhance_ros.metrics import inspection
+from uw_enhance_ros.evaluation import inspection
 from uw_enhance_ros.models import MODELS
 
 AWKWARD = [np.full((40, 56, 3), level, np.uint8) for level in (0, 128, 255)]

@@ -5,12 +5,12 @@ import torch
 from support import scene, steel
 from torch import nn
 
-from uw_enhance_ros.metrics.fidelity import as_batch
+from uw_enhance_ros.evaluation.fidelity import as_batch
+from uw_enhance_ros.grid.fit import fit_grid
+from uw_enhance_ros.models import priors
 from uw_enhance_ros.models.colour_spaces import to_hsv, to_lab
 from uw_enhance_ros.models.dlrnet import DLRNet
-from uw_enhance_ros.models.fit import fit_grid
 from uw_enhance_ros.models.uw_aae import UWAAE
-from uw_enhance_ros.physics import priors
 
 
 def test_dlrnet_gives_three_channel_maps_from_three_dilated_stages():
@@ -45,7 +45,7 @@ def test_colour_spaces_agree_with_opencv():
     image = torch.from_numpy(picture).permute(2, 0, 1)[None]
     hsv, lab = (convert(image)[0].permute(1, 2, 0).numpy() for convert in (to_hsv, to_lab))
     assert np.allclose(hsv * (360, 1, 1), cv2.cvtColor(picture, cv2.COLOR_BGR2HSV), atol=0.01)
-    assert np.allclose(lab * 100, cv2.cvtColor(picture, cv2.COLOR_BGR2Lab), atol=0.6)
+    assert np.allclose(lab, cv2.cvtColor(picture, cv2.COLOR_BGR2Lab), atol=0.6)
 
 
 def test_the_rmt_prior_is_equation_11_with_a_15_pixel_window():

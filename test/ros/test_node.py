@@ -5,7 +5,7 @@ import pytest
 from frames import BAD_COMPRESSED, BAD_RAW, COLOUR, compressed, fields, raw_cases
 from rig import values, with_data
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
-from support import EPOCH, STEP, difference, messages, read_bag, scene, steel, survey, write_bag
+from support import EPOCH, STEP, difference, flyover, messages, read_bag, scene, steel, write_bag
 
 from uw_enhance_ros import Enhancer
 from uw_enhance_ros.media.pixels import decode_message
@@ -48,7 +48,7 @@ def test_process_gives_the_nodes_pictures(rig, cli, tmp_path):
     cli("process", write_bag(tmp_path / "dive"), "-o", tmp_path / "out")
     rig.exchange(scene())
     for number, written in enumerate(messages(read_bag(tmp_path / "out")["/uw_enhance/image"])):
-        live = rig.step(survey()[number], EPOCH + number * STEP)
+        live = rig.step(flyover()[number], EPOCH + number * STEP)
         assert difference(decode_message(live), decode_message(written)).max() <= 1
 
 

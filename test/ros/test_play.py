@@ -7,12 +7,12 @@ import pytest
 from geometry_msgs.msg import Twist
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image
-from support import EPOCH, STEP, read_video, survey, write_bag, write_video
+from support import EPOCH, STEP, flyover, read_video, write_bag, write_video
 
 from uw_enhance_ros.media.pixels import decode_message
 from uw_enhance_ros.ros.messages import nanoseconds
 from uw_enhance_ros.ros.probe import wait_until
-from uw_enhance_ros.ros.processes import running
+from uw_enhance_ros.tools.processes import running
 
 COMMAND = sys.executable, "-m", "uw_enhance_ros"
 
@@ -64,7 +64,7 @@ def test_topics_start_clock_and_loop(rig, tmp_path):
 
 def test_a_video_plays_with_its_own_timing(rig, tmp_path):
     rig.set("strength", 0)
-    source = write_video(tmp_path / "clip.mp4", survey(3), times=[0, 300, 1300])
+    source = write_video(tmp_path / "clip.mp4", flyover(3), times=[0, 300, 1300])
     with running(play(rig, source)):
         wait_until(lambda: rig.received["image"], "the first frame")
         first = time.monotonic()

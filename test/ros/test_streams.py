@@ -18,7 +18,7 @@ from uw_enhance_ros.media.pixels import decode_message
 from uw_enhance_ros.models.weights import load_model, save_model
 from uw_enhance_ros.ros.messages import nanoseconds
 from uw_enhance_ros.ros.probe import wait_until
-from uw_enhance_ros.ros.processes import running
+from uw_enhance_ros.tools.processes import running
 
 DRIFTED = cv2.add(scene(), (0, 0, 9, 0))
 
@@ -81,7 +81,13 @@ def test_a_subscriber_that_stalls_or_is_killed_holds_nothing_up(rig, tmp_path):
         "models": [],
     }
     with running(
-        [sys.executable, "-m", "uw_enhance_ros.ros.bench_peers", "subscriber", json.dumps(keywords)]
+        [
+            sys.executable,
+            "-m",
+            "uw_enhance_ros.tools.bench.peers",
+            "subscriber",
+            json.dumps(keywords),
+        ]
     ) as other:
         wait_until(
             lambda: rig.exchange(frame) and log.exists() and log.read_text(), "the subscriber"

@@ -33,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     isolate()
     os.environ.update(profile_environment())
-    from uw_enhance_ros.bench import library, node, recordings, tether
+    from uw_enhance_ros.tools.bench import library, node, recordings, tether
 
     settings = {name: as_parameter(value) for name, value in settings_of(args).items()}
     models = list(MODELS) if args.all_models else [settings.get("model", Settings.model)]

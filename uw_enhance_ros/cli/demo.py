@@ -1,4 +1,4 @@
-"""Run the real node on a generated survey pass, or on your footage, and show the result."""
+"""Run the real node on a generated flyover, or on your footage, and show the result."""
 
 import argparse
 import os
@@ -20,8 +20,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     isolate()
     os.environ.update(profile_environment())
-    from uw_enhance_ros.demo import generated_footage, opening_footage, write_comparison
-    from uw_enhance_ros.ros.demo import through_node
+    from uw_enhance_ros.tools.demo.footage import (
+        generated_footage,
+        opening_footage,
+        write_comparison,
+    )
+    from uw_enhance_ros.tools.demo.round_trip import through_node
 
     if (
         args.source

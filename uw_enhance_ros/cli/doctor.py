@@ -4,7 +4,7 @@ import argparse
 
 from uw_enhance_ros.cli.arguments import add_settings
 from uw_enhance_ros.errors import EnhanceError
-from uw_enhance_ros.startup import missing_module
+from uw_enhance_ros.ros.startup import missing_module
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from uw_enhance_ros.doctor import checks
+    from uw_enhance_ros.tools.doctor import checks
 
     failed = False
     for name, check in checks(getattr(args, "weights", "")).items():

@@ -9,7 +9,7 @@ from uw_enhance_ros.cli.arguments import add_settings, checked, settings_of
 from uw_enhance_ros.errors import SettingError
 from uw_enhance_ros.models import MODELS
 from uw_enhance_ros.settings import Choice, Settings
-from uw_enhance_ros.tables import table
+from uw_enhance_ros.tools.tables import table
 
 MEASURES = ("scores", "inspection", "transmission")
 
@@ -42,17 +42,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from uw_enhance_ros.enhancer import Enhancer
+    from uw_enhance_ros.evaluation.niqe import Niqe
+    from uw_enhance_ros.evaluation.runner import comparison_sheet, evaluate
     from uw_enhance_ros.media.images import write_image
-    from uw_enhance_ros.metrics.evaluation import comparison_sheet, evaluate
-    from uw_enhance_ros.metrics.niqe import Niqe
-    from uw_enhance_ros.survey.files import Guard
+    from uw_enhance_ros.offline.overwriting import OverwritePolicy
+    from uw_enhance_ros.pipeline.enhancer import Enhancer
 
     if args.sheet and args.sheet.suffix.lower() not in (".png", ".jpg"):
         raise SettingError(f"--sheet must end in .png or .jpg, not {args.sheet}")
-    guard = Guard([args.path, args.path / "input", args.path / "reference"], args.overwrite)
+    policy = OverwritePolicy(
+        [args.path, args.path / "input", args.path / "reference"], args.overwrite
+    )
     for output in filter(None, (args.json, args.sheet)):
-        guard.check(output)
+        policy.check(output)
         output.parent.mkdir(parents=True, exist_ok=True)
     names = args.models or [Settings.model]
     settings, niqe = settings_of(args), args.niqe and Niqe(args.niqe)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from uw_enhance_ros.errors import EnhanceError
-from uw_enhance_ros.startup import keep_large_buffers, missing_module
+from uw_enhance_ros.ros.startup import keep_large_buffers, missing_module
 
 COMMANDS = {
     "demo": "demo",

@@ -5,7 +5,7 @@ import argparse
 from uw_enhance_ros.cli.arguments import add_settings
 from uw_enhance_ros.errors import WeightsError
 from uw_enhance_ros.models import MODELS, model_class
-from uw_enhance_ros.tables import table
+from uw_enhance_ros.tools.tables import table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -35,10 +35,12 @@ def run(args: argparse.Namespace) -> None:
     os.environ.update(profile_environment())
     from uw_enhance_ros.media.opening import open_recording
     from uw_enhance_ros.media.stream import is_stream, live_frames
-    from uw_enhance_ros.ros.player import Player, Playing
+    from uw_enhance_ros.ros.player import Player, PlayOptions
     from uw_enhance_ros.ros.running import ros_context
 
-    options = Playing(**{field.name: getattr(args, field.name) for field in fields(Playing)})
+    options = PlayOptions(
+        **{field.name: getattr(args, field.name) for field in fields(PlayOptions)}
+    )
     with ros_context(), suppress(KeyboardInterrupt):
         if is_stream(args.source):
             Player(options).play_stream(live_frames(args.source))

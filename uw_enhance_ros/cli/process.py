@@ -41,10 +41,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from uw_enhance_ros.enhancer import Enhancer
-    from uw_enhance_ros.survey.files import Guard
-    from uw_enhance_ros.survey.jobs import Job, check_distinct, job_in_folder, single_job
-    from uw_enhance_ros.survey.process import Choices, Processor
+    from uw_enhance_ros.offline.jobs import Job, check_distinct, job_in_folder, single_job
+    from uw_enhance_ros.offline.overwriting import OverwritePolicy
+    from uw_enhance_ros.offline.process import Choices, Processor
+    from uw_enhance_ros.pipeline.enhancer import Enhancer
 
     many = len(args.inputs) > 1 or bool(args.video)
     if isinstance(args.report, Path) and (many or args.report.suffix.lower() != ".html"):
@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> int:
         args.topic, args.fps, args.side_by_side, args.maps, args.report, encoding, args.quiet
     )
     processor = Processor(
-        Enhancer(**settings_of(args)), choices, Guard(args.inputs, args.overwrite)
+        Enhancer(**settings_of(args)), choices, OverwritePolicy(args.inputs, args.overwrite)
     )
 
     jobs: list[Job] = []

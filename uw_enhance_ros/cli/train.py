@@ -38,7 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from uw_enhance_ros.devices import choose_device
+    from uw_enhance_ros.grid.devices import choose_device
     from uw_enhance_ros.training.loop import Run
     from uw_enhance_ros.training.recipes import RECIPES
 

@@ -16,8 +16,8 @@ from PIL import (
 )
 
 from uw_enhance_ros.errors import FrameError
+from uw_enhance_ros.grid.area import check_size
 
-MAX_SIDE = 8192
 JPEG_FORMAT = "bgr8; jpeg compressed bgr8"
 """The `format` of a CompressedImage, as image_transport writes it."""
 
@@ -68,13 +68,6 @@ _HEADERS: dict[bytes, type[Image.Image]] = {
     rb"(?s)RIFF....WEBP": WebPImagePlugin.WebPImageFile,
     rb"BM": BmpImagePlugin.BmpImageFile,
 }
-
-
-def check_size(width: int, height: int) -> None:
-    if min(width, height) < 1:
-        raise FrameError(f"the frame is empty: {width}×{height}")
-    if max(width, height) > MAX_SIDE:
-        raise FrameError(f"the frame is {width}×{height}; the limit is {MAX_SIDE} pixels a side")
 
 
 def decode_message(message: Any) -> np.ndarray:

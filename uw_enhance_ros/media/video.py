@@ -12,7 +12,7 @@ import numpy as np
 from av.video.reformatter import Interpolation, VideoReformatter
 
 from uw_enhance_ros.errors import FrameError, MediaError
-from uw_enhance_ros.media.pixels import check_size
+from uw_enhance_ros.grid.area import check_size
 from uw_enhance_ros.media.recording import Frame, Recording
 
 EXACT = 0x40000 | 0x2000 | 0x4000

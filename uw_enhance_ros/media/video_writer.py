@@ -11,7 +11,7 @@ import numpy as np
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 
 from uw_enhance_ros.errors import MediaError
-from uw_enhance_ros.media.opening import CONTAINERS
+from uw_enhance_ros.media.kinds import CONTAINERS
 from uw_enhance_ros.media.recording import Frame
 from uw_enhance_ros.media.video import EXACT, Video
 

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from uw_enhance_ros.correction import Correction, cell_means, diagonal, grid_through
-from uw_enhance_ros.limits import MAX_GAIN
-from uw_enhance_ros.models.fit import fit_grid
-from uw_enhance_ros.physics.priors import prior_transmission
+from uw_enhance_ros.grid.correction import Correction, cell_means, diagonal, grid_through
+from uw_enhance_ros.grid.fit import fit_grid
+from uw_enhance_ros.grid.limits import MAX_GAIN
+from uw_enhance_ros.models.priors import prior_transmission
 
 
 class Model(nn.Module):
@@ -47,7 +47,9 @@ class FormationModel(Model):
         raise NotImplementedError
 
     def forward(self, thumbnail: Tensor) -> Correction:
-        return formation_correction(thumbnail, *self.formation(thumbnail), rein=not self.learned)
+        return formation_correction(
+            thumbnail, *self.formation(thumbnail), keep_in_gamut=not self.learned
+        )
 
     def native(self, image: Tensor) -> Tensor:
         return restore(image, *self.formation(image))
@@ -82,12 +84,14 @@ def restore(image: Tensor, ambient: Tensor, transmission: Tensor) -> Tensor:
 
 
 def formation_correction(
-    image: Tensor, ambient: Tensor, transmission: Tensor, rein: bool = False
+    image: Tensor, ambient: Tensor, transmission: Tensor, keep_in_gamut: bool = False
 ) -> Correction:
     """J is affine in I already; each cell takes its pixels' mean gain and mean result."""
     gain = cell_means(1 / transmission.clamp(min=1 / MAX_GAIN)).expand(-1, 3, -1, -1)
     restored = restore(image, ambient, transmission)
-    if rein:  # a prior overshoots the gamut, at whose edge rust looks like the paint around it
+    if (
+        keep_in_gamut
+    ):  # a prior overshoots the gamut, at whose edge rust looks like the paint around it
         restored = torch.maximum(restored, image / 2).clamp(max=1)
     grid = grid_through(diagonal(gain), cell_means(image), cell_means(restored))
     return Correction(grid, torch.mean(transmission, 1, keepdim=True))

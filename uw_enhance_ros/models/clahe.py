@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from uw_enhance_ros.baseline import baseline
 from uw_enhance_ros.models.base import OpenCVModel
+from uw_enhance_ros.models.baseline import baseline
 
 
 class CLAHE(OpenCVModel):

@@ -16,7 +16,7 @@ def to_hsv(image: Tensor) -> Tensor:
 
 
 def to_lab(image: Tensor) -> Tensor:
-    """CIELab under D65, divided by 100."""
+    """CIELab under D65, L from 0 to 100."""
     b, g, r = torch.where(image > 0.04045, ((image + 0.055) / 1.055) ** 2.4, image / 12.92).unbind(
         1
     )
@@ -29,4 +29,4 @@ def to_lab(image: Tensor) -> Tensor:
         1,
     )
     x, y, z = torch.where(xyz > 0.008856, xyz ** (1 / 3), 7.787 * xyz + 16 / 116).unbind(1)
-    return torch.stack([1.16 * y - 0.16, 5 * (x - y), 2 * (y - z)], 1)
+    return torch.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], 1)

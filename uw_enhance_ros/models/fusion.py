@@ -5,8 +5,8 @@ import math
 import cv2
 import numpy as np
 
-from uw_enhance_ros.baseline import grey_world
 from uw_enhance_ros.models.base import OpenCVModel
+from uw_enhance_ros.models.baseline import grey_world
 
 GAMMA = 2.0
 REGULARISER = 0.1

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from uw_enhance_ros.correction import GRID, Correction, diagonal, grid_through
+from uw_enhance_ros.grid.correction import GRID, Correction, diagonal, grid_through
 from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.blocks import doubled, standardised
-from uw_enhance_ros.physics.priors import redness
+from uw_enhance_ros.models.priors import redness
 
 STATISTICS = 9
 PRIOR_WEIGHT = 0.38
@@ -46,12 +46,7 @@ class RovNet(Model):
     def forward(self, thumbnail: Tensor) -> Correction:
         pixels, statistics = standardised(thumbnail)
         described = self.describe(statistics.flatten(1)).relu_()
-        # The stem as a product over patches: as a convolution it goes to oneDNN, which older torch
-        # sets up afresh whenever the number of threads has changed.
-        patches = pixels.view(-1, 6, GRID, 4, GRID, 4).permute(0, 2, 4, 1, 3, 5).flatten(3)
-        fine = functional.linear(patches, self.stem.weight.flatten(1), self.stem.bias).permute(
-            0, 3, 1, 2
-        )
+        fine = self.stem(pixels)
         fine = self.fine(fine.add_(self.first_look(described)[..., None, None]).relu_()).relu_()
         middle = self.down(fine).relu_()
         middle = middle + self.middle(middle).relu_()

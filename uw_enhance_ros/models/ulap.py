@@ -2,9 +2,9 @@
 
 from torch import Tensor
 
-from uw_enhance_ros.correction import grey
+from uw_enhance_ros.grid.correction import grey
 from uw_enhance_ros.models.base import FormationModel
-from uw_enhance_ros.physics.priors import (
+from uw_enhance_ros.models.priors import (
     attenuation_depth,
     background_light,
     guided,

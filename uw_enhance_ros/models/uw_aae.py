@@ -11,7 +11,7 @@ from torch.nn import functional
 from uw_enhance_ros.models.base import ImageModel
 from uw_enhance_ros.models.blocks import ChannelAttention, convolution, doubled
 from uw_enhance_ros.models.colour_spaces import to_hsv, to_lab
-from uw_enhance_ros.physics.priors import prior_transmission
+from uw_enhance_ros.models.priors import prior_transmission
 
 LATENT = 128
 DROPOUT = 0.3
@@ -100,7 +100,7 @@ class UWAAE(ImageModel):
 
     def encode(self, image: Tensor) -> tuple[list[Tensor], Tensor]:
         """Three levels of attended features, finest first, and the B×LATENT code."""
-        rgb, hsv, lab = 4 * image.flip(1) - 2, 2 * to_hsv(image) - 1, 3 * to_lab(image) - 0.5
+        rgb, hsv, lab = 4 * image.flip(1) - 2, 2 * to_hsv(image) - 1, 0.03 * to_lab(image) - 0.5
         levels = []
         for level in range(3):
             if level:

@@ -10,13 +10,14 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from uw_enhance_ros.media.topics import base_topic, info_topic
 from uw_enhance_ros.settings import NodeSettings
 
 RELIABLE_SILENCE = 0.5
 """Seconds without a reliable message after which best-effort ones are taken."""
 
 
-class Follower:
+class MatchingSubscription:
     """Holds a subscription for each QoS that a topic's publishers offer.
 
     No one subscription will do: a reliable one never matches a best-effort camera, and a
@@ -85,17 +86,21 @@ class Camera:
         self.info: CameraInfo | None = None
         self._node, self._on_frame = node, on_frame
         self._named = node.resolve_topic_name("image")
-        self._base = self._named.removesuffix("/compressed")
-        info_topic = self._base.rpartition("/")[0] + "/camera_info"
-        self._infos = Follower(node, CameraInfo, info_topic, "auto", self._keep_info)
+        self._base = base_topic(self._named)
+        self._infos = MatchingSubscription(
+            node, CameraInfo, info_topic(self._base), "auto", self._keep_info
+        )
         self._source = self._source_for(settings)
-        self.frames = Follower(node, *self._source, on_frame)
+        self.frames = MatchingSubscription(node, *self._source, on_frame)
 
     def refresh(self, settings: NodeSettings) -> None:
         """Follow changes of the settings and of the publishers."""
         if (source := self._source_for(settings)) != self._source:
             self.frames.close()
-            self._source, self.frames = source, Follower(self._node, *source, self._on_frame)
+            self._source, self.frames = (
+                source,
+                MatchingSubscription(self._node, *source, self._on_frame),
+            )
         self.frames.refresh()
         self._infos.refresh()
 

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from uw_enhance_ros.errors import EnhanceError
 from uw_enhance_ros.ros.environment import EXIT_BAD_SETUP, profile_environment
-from uw_enhance_ros.startup import keep_large_buffers, missing_module, release_freed_memory
+from uw_enhance_ros.ros.startup import keep_large_buffers, missing_module, release_freed_memory
 
 
 def main() -> int:

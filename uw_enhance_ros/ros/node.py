@@ -10,15 +10,17 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 
-from uw_enhance_ros.enhancer import Enhancer
 from uw_enhance_ros.errors import FrameError
-from uw_enhance_ros.health import Health, Level
-from uw_enhance_ros.mailbox import Mailbox
 from uw_enhance_ros.media.pixels import decode_message
-from uw_enhance_ros.metrics.quality import Watch
-from uw_enhance_ros.metrics.underwater import to_lab
+from uw_enhance_ros.media.topics import stamp_seconds
+from uw_enhance_ros.pipeline.enhancer import Enhancer
+from uw_enhance_ros.quality.gate import UsabilityGate
+from uw_enhance_ros.quality.status import Level, Status
+from uw_enhance_ros.quality.underwater import to_lab
 from uw_enhance_ros.ros import parameters
+from uw_enhance_ros.ros.health import Health
 from uw_enhance_ros.ros.inputs import Camera
+from uw_enhance_ros.ros.mailbox import Mailbox
 from uw_enhance_ros.ros.messages import nanoseconds
 from uw_enhance_ros.ros.outputs import Outputs, diagnostics
 from uw_enhance_ros.settings import NodeSettings
@@ -49,7 +51,7 @@ class EnhanceNode(Node):
         to_lab(np.zeros((1, 1, 3), np.uint8))  # OpenCV builds its tables on the first call
         parameters.on_change(self, self._change)
 
-        self._health, self._watch = Health(), Watch()
+        self._health, self._gate = Health(), UsabilityGate()
         self._watched = self._previewed = self._report_due = 0.0
         self._reported = Level.OK
         self._outputs = Outputs(self, self._settings.output_reliability == "reliable")
@@ -105,7 +107,7 @@ class EnhanceNode(Node):
                 decode_message(arrival.message)
             return
         frame = decode_message(arrival.message)
-        stamp = nanoseconds(header) / 1e9 or arrival.time
+        stamp = stamp_seconds(nanoseconds(header), round(arrival.time * 1e9))
         result = self._enhancer(frame, stamp, out=outputs.canvas(frame))
         outputs.publish_image(header, self._camera.info)
         outputs.publish_compressed(header, result, settings, self._health.period)
@@ -128,9 +130,9 @@ class EnhanceNode(Node):
             return
         outputs.publish_maps(header, result, settings)
         if watch_due or scores:
-            condition = self._watch(frame, result, stamp, self._enhancer.settings.min_visibility)
-            self._watched, self._health.picture_problem = finished, condition.problem
-            outputs.publish_quality(header, result, condition)
+            quality = self._gate(frame, result, stamp, self._enhancer.settings.min_visibility)
+            self._watched, self._health.picture_problem = finished, quality.problem
+            outputs.publish_quality(header, quality)
         if not gives_way(self._previewed):
             outputs.publish_preview(header, frame, result, settings)
             self._previewed = finished
@@ -158,6 +160,8 @@ class EnhanceNode(Node):
         }
         summary = " | ".join(sentence for _, sentence in troubles) or "ok"
         name = f"{self.get_fully_qualified_name()}: health"
-        message = diagnostics(name, frames.topic, level, summary, values)
+        message = diagnostics(
+            Status(level, name, summary, frames.topic, {k: str(v) for k, v in values.items()})
+        )
         message.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(message)

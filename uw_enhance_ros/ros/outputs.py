@@ -1,7 +1,7 @@
 """The node's publishers. Nothing is computed for a topic without subscribers."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,11 @@ from rclpy.publisher import PublisherEventCallbacks
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
-from uw_enhance_ros.health import Level
 from uw_enhance_ros.media.jpeg_budget import JpegBudget
-from uw_enhance_ros.metrics.quality import Condition, quality
-from uw_enhance_ros.preview import preview
-from uw_enhance_ros.result import Result
+from uw_enhance_ros.pipeline.result import Result
+from uw_enhance_ros.quality.preview import preview
+from uw_enhance_ros.quality.scores import Quality
+from uw_enhance_ros.quality.status import Status
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import TOPICS, Canvas, jpeg_message
 from uw_enhance_ros.settings import NodeSettings
@@ -64,14 +64,10 @@ class Outputs:
         self._send("transmission", header, lambda: drawn(False))
         self._send("rmt", header, lambda: drawn(True))
 
-    def publish_quality(self, header: Header, result: Result, condition: Condition) -> None:
-        def scores() -> DiagnosticArray:
-            level = Level.WARN if condition.problem else Level.OK
-            values = quality(result, condition).as_text()
-            name, summary = f"{self._name}: quality", condition.problem or "usable"
-            return diagnostics(name, header.frame_id, level, summary, values)
-
-        self._send("quality", header, scores)
+    def publish_quality(self, header: Header, quality: Quality) -> None:
+        self._send(
+            "quality", header, lambda: diagnostics(quality.status(self._name, header.frame_id))
+        )
 
     def publish_preview(
         self, header: Header, frame: np.ndarray, result: Result, settings: NodeSettings
@@ -89,14 +85,12 @@ class Outputs:
             self._publishers[topic].publish(message)
 
 
-def diagnostics(
-    name: str, hardware: str, level: Level, summary: str, values: Mapping[str, object]
-) -> DiagnosticArray:
-    status = DiagnosticStatus(
-        level=bytes([level]),  # an int would be accepted, and a wrong byte sent
-        name=name,
-        message=summary,
-        hardware_id=hardware,
-        values=[KeyValue(key=key, value=str(value)) for key, value in values.items()],
+def diagnostics(status: Status) -> DiagnosticArray:
+    message = DiagnosticStatus(
+        level=bytes([status.level]),  # an int would be accepted, and a wrong byte sent
+        name=status.name,
+        message=status.message,
+        hardware_id=status.hardware_id,
+        values=[KeyValue(key=key, value=value) for key, value in status.values.items()],
     )
-    return DiagnosticArray(status=[status])
+    return DiagnosticArray(status=[message])

@@ -17,10 +17,11 @@ from sensor_msgs.msg import CompressedImage, Image
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.bags import types
 from uw_enhance_ros.media.bags.reader import OUR_TOPICS, Bag
+from uw_enhance_ros.media.prefetch import prefetched
 from uw_enhance_ros.media.recording import EARLIEST_DATE, Frame, Record, Recording, ros_name
+from uw_enhance_ros.media.topics import info_topic
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import image_message, jpeg_message, set_stamp
-from uw_enhance_ros.survey.pipeline import ahead
 
 DEFAULT_TOPIC = "/camera/image_raw"
 TF = "tf2_msgs/msg/TFMessage"
@@ -32,7 +33,7 @@ JPEG_QUALITY = 95
 
 
 @dataclass(frozen=True)
-class Playing:
+class PlayOptions:
     """`uw-enhance play --help` describes each."""
 
     rate: float
@@ -47,7 +48,7 @@ class Playing:
 
 
 class Player(Node):
-    def __init__(self, options: Playing) -> None:
+    def __init__(self, options: PlayOptions) -> None:
         super().__init__("uw_enhance_play")
         self._options = options
         self._copied: dict[str, Any] = {}  # a bag's topic, to the publisher of its own bytes
@@ -66,7 +67,7 @@ class Player(Node):
             self._add_camera("", self._options.image_topic or DEFAULT_TOPIC)
         self._wait()
         while True:
-            with ahead(self._items(source), lambda item: True) as items:
+            with prefetched(self._items(source), lambda item: True) as items:
                 if not self._play_once(items):
                     raise MediaError(
                         source.path, f"there is nothing to play after {self._options.start:g} s"
@@ -148,8 +149,8 @@ class Player(Node):
                 )
             base = options.image_topic or targets[moved].removesuffix("/compressed")
             targets[moved] = self._with_transport(base)
-            if bag.info_topic(moved) in targets:
-                targets[bag.info_topic(moved)] = bag.info_topic(base)
+            if info_topic(moved) in targets:
+                targets[info_topic(moved)] = info_topic(base)
             targets = {n: t for n, t in targets.items() if n == moved or t != targets[moved]}
         for name, target in targets.items():
             kind = topics[name].type

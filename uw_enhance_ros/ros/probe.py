@@ -21,9 +21,9 @@ PATIENCE = 60.0
 
 
 class Probe(Node):
-    def __init__(self, namespace: str) -> None:
+    def __init__(self, namespace: str, name: str = "probe") -> None:
         super().__init__(
-            "probe", namespace=namespace, start_parameter_services=False, enable_rosout=False
+            name, namespace=namespace, start_parameter_services=False, enable_rosout=False
         )
         self._setter = self.create_client(SetParameters, "uw_enhance/set_parameters")
 

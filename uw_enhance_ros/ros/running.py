@@ -31,6 +31,10 @@ def ros_context(arguments: Sequence[str] = ()) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
+def middleware() -> str:
+    return rclpy.get_rmw_implementation_identifier()
+
+
 def _can_keep_logs() -> bool:
     """ROS refuses to start if it cannot, as with a read-only home."""
     home = os.environ.get("ROS_HOME") or "~/.ros"

@@ -11,11 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_enhance_ros.correction import grey
+from uw_enhance_ros.grid.correction import grey
 from uw_enhance_ros.media.images import list_images, list_pairs, read_image
-from uw_enhance_ros.physics import water
-from uw_enhance_ros.physics.scenes import random_scenes
-from uw_enhance_ros.physics.water import chance, uniform
+from uw_enhance_ros.simulation import water
+from uw_enhance_ros.simulation.scenes import random_scenes
+from uw_enhance_ros.simulation.water import chance, uniform
 from uw_enhance_ros.training.options import Options
 
 
@@ -74,17 +74,17 @@ class Data:
         return Batch(torch.cat(images), torch.cat(targets), real, transmission)
 
     def _simulated(self, count: int, side: int, lamps: float) -> water.Submerged:
-        clear, reach = _crops(self._scenes, count, side).split([3, 1], 1)
+        clear, ranges = _crops(self._scenes, count, side).split([3, 1], 1)
         if self._photographs is not None:
             # A photograph borrows a scene's range, or faces the camera like a wall.
             photograph = chance(clear, 0.5)
             balanced = _balanced(_crops(self._photographs, count, side) / 255)
             clear = torch.where(photograph, balanced, clear)
-            reach = torch.where(photograph & chance(clear, 0.5), 1.0, reach)
+            ranges = torch.where(photograph & chance(clear, 0.5), 1.0, ranges)
         else:  # paint is then so common that seabed would be taken for it, and tinted like rust
             clear = torch.where(chance(clear, 0.9), _balanced(_balanced(clear)), clear)
         clear = _shadowed(clear)
-        wet = water.submerge(clear, reach, water.random_water(reach, lamps=lamps))
+        wet = water.submerge(clear, ranges, water.random_water(ranges, lamps=lamps))
         dry = chance(clear, 0.06)  # on deck: nothing to correct
         return water.Submerged(
             torch.where(dry, clear, wet.image),

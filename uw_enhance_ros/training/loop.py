@@ -12,9 +12,9 @@ from torch import Tensor
 from tqdm import tqdm
 
 from uw_enhance_ros.errors import DataError, ModelError
-from uw_enhance_ros.limits import Limits
+from uw_enhance_ros.evaluation.fidelity import as_picture, psnr, ssim
+from uw_enhance_ros.grid.limits import Limits
 from uw_enhance_ros.media.images import write_image
-from uw_enhance_ros.metrics.fidelity import as_picture, psnr, ssim
 from uw_enhance_ros.models import model_class
 from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.weights import load_model, save_model

@@ -4,10 +4,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_enhance_ros.correction import cell_means, grey
-from uw_enhance_ros.metrics.fidelity import squared_error, ssim
-from uw_enhance_ros.physics.priors import redness
-from uw_enhance_ros.render.definition import knees, render
+from uw_enhance_ros.evaluation.fidelity import squared_error, ssim
+from uw_enhance_ros.grid.correction import cell_means, grey
+from uw_enhance_ros.grid.rendering import knees, render
+from uw_enhance_ros.models.priors import redness
 from uw_enhance_ros.training.data import Batch
 
 

@@ -19,7 +19,7 @@ from uw_enhance_ros.media.bags.ros1_file import Ros1File
 from uw_enhance_ros.media.bags.sqlite_file import SqliteFile
 from uw_enhance_ros.media.bags.storage import Storage
 from uw_enhance_ros.media.images import natural_order
-from uw_enhance_ros.media.opening import BAG_SUFFIXES
+from uw_enhance_ros.media.kinds import BAG_SUFFIXES
 from uw_enhance_ros.media.pixels import decode_message
 from uw_enhance_ros.media.recording import Frame, Record, Recording, Topic
 from uw_enhance_ros.media.video import PacketDecoder
@@ -73,9 +73,6 @@ class Bag(Recording):
     def describe(self) -> str:
         listed = ", ".join(f"{topic.name} ({topic.type})" for topic in self.counts)
         return f"its topics are {listed}" if listed else "it has no topics"
-
-    def info_topic(self, camera: str) -> str:
-        return camera.removesuffix("/compressed").rpartition("/")[0] + "/camera_info"
 
     def frame_count(self, cameras: Collection[str]) -> int:
         return sum(count for topic, count in self.counts.items() if topic.name in cameras)

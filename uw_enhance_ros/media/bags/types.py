@@ -8,6 +8,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from uw_enhance_ros.media.pixels import JPEG_FORMAT
+from uw_enhance_ros.quality.status import Status
 
 IMAGE = "sensor_msgs/msg/Image"
 COMPRESSED = "sensor_msgs/msg/CompressedImage"
@@ -44,6 +45,12 @@ def image(head: Any, pixels: np.ndarray, encoding: str) -> Any:
 
 def jpeg(head: Any, payload: np.ndarray) -> Any:
     return make(COMPRESSED, head, JPEG_FORMAT, payload)
+
+
+def diagnostics(head: Any, status: Status) -> Any:
+    values = [make("diagnostic_msgs/msg/KeyValue", *pair) for pair in status.values.items()]
+    fields = status._asdict() | {"values": values}
+    return make(DIAGNOSTICS, head, [make("diagnostic_msgs/msg/DiagnosticStatus", **fields)])
 
 
 def definition(kind: str) -> bytes:

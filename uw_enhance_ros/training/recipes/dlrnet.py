@@ -2,7 +2,7 @@
 
 from torch import Tensor
 
-from uw_enhance_ros.metrics.fidelity import squared_error
+from uw_enhance_ros.evaluation.fidelity import squared_error
 from uw_enhance_ros.models.base import formation_correction, restore
 from uw_enhance_ros.training.data import Batch
 from uw_enhance_ros.training.losses import picture_loss, rendered, transmission_loss

@@ -6,10 +6,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_enhance_ros.correction import cell_means, grey
-from uw_enhance_ros.limits import Limits
-from uw_enhance_ros.physics import camera
-from uw_enhance_ros.physics.water import uniform
+from uw_enhance_ros.grid.correction import cell_means, grey
+from uw_enhance_ros.grid.limits import Limits
+from uw_enhance_ros.simulation import camera
+from uw_enhance_ros.simulation.water import uniform
 from uw_enhance_ros.training.data import Batch
 from uw_enhance_ros.training.losses import picture_loss, rendered, shrunk, transmission_loss
 from uw_enhance_ros.training.options import Options

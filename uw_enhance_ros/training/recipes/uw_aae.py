@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from uw_enhance_ros.grid.fit import fit_grid
 from uw_enhance_ros.models.blocks import convolution
-from uw_enhance_ros.models.fit import fit_grid
 from uw_enhance_ros.models.uw_aae import LATENT
 from uw_enhance_ros.training.data import Batch
 from uw_enhance_ros.training.losses import picture_loss, rendered, shrunk

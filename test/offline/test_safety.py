@@ -1,0 +1,140 @@
+"""Nothing is lost, and nothing half done passes for whole."""
+
+import resource
+import subprocess
+import sys
+
+import cv2
+import pytest
+from support import scene, write_bag, write_video
+
+from uw_enhance_ros.offline.sinks import VideoSink
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    (tmp_path / "frames").mkdir()
+    for name in ("1.png", "2.png"):
+        cv2.imwrite(str(tmp_path / "frames" / name), scene())
+    write_video(tmp_path / "clip.mp4")
+    write_bag(tmp_path / "bag")
+    (tmp_path / "link.mp4").symlink_to("clip.mp4")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("source", "output"),
+    [
+        ("clip.mp4", "clip.mp4"),
+        ("clip.mp4", "link.mp4"),
+        ("clip.mp4", "."),
+        ("bag", "bag"),
+        ("bag/bag.mcap", "bag"),
+        ("bag", "frames"),
+        ("frames", "frames"),
+        ("frames/1.png", "frames"),
+    ],
+)
+def test_not_even_overwrite_replaces_an_input_or_a_folder_of_other_things(
+    inputs, cli, source, output
+):
+    before = snapshot(inputs)
+    assert cli("process", inputs / source, "-o", inputs / output, "--overwrite")[0] == 1
+    assert snapshot(inputs) == before
+
+
+@pytest.mark.parametrize(
+    ("source", "output"), [("clip.mp4", "o.mp4"), ("bag", "o"), ("frames/1.png", "o.png")]
+)
+def test_an_output_is_replaced_only_with_overwrite(inputs, cli, source, output):
+    command = "process", inputs / source, "-o", inputs / output
+    cli(*command)
+    before = snapshot(inputs)
+    status, _, errors = cli(*command, "--model", "clahe")
+    assert (status, "--overwrite" in errors, snapshot(inputs)) == (1, True, before)
+    assert cli(*command, "--model", "clahe", "--overwrite")[0] == 0
+    assert snapshot(inputs).keys() == before.keys()
+    assert snapshot(inputs) != before
+
+
+def test_a_batch_carries_on_past_a_bad_input_and_a_rerun_does_only_what_is_missing(inputs, cli):
+    (inputs / "bad.mp4").write_text("not a video")
+    (inputs / "frames/0.png").write_text("not a picture")
+    command = (
+        "process",
+        *(inputs / name for name in ("bad.mp4", "clip.mp4", "bag", "frames")),
+        "-o",
+        inputs / "out",
+    )
+    status, _, errors = cli(*command, "--quiet")
+    assert (status, len(errors.splitlines()), "bad.mp4" in errors, "0.png" in errors) == (
+        1,
+        2,
+        True,
+        True,
+    )
+    done = {path: path.stat().st_mtime_ns for path in snapshot(inputs / "out")}
+    assert len(done) == 5
+
+    write_video(inputs / "bad.mp4")
+    cv2.imwrite(str(inputs / "frames/0.png"), scene())
+    assert cli(*command)[0] == 0
+    assert len(snapshot(inputs / "out")) == 7
+    assert {path: path.stat().st_mtime_ns for path in done} == done
+    assert cli(*command, "--strength", 0.5)[0] == 1  # other settings are not "done"
+
+
+@pytest.mark.parametrize(
+    "name", ["x.mp4", "x.mcap", "x.db3", "x.bag", "x.jpg", "x.txt", "absent.mp4"]
+)
+def test_an_unreadable_file_gets_one_sentence(tmp_path, cli, name):
+    if name[0] == "x":
+        (tmp_path / name).write_bytes(b"\x01rubbish" * 50)
+    status, _, errors = cli("process", tmp_path / name, "-o", tmp_path / "out.mp4", "--quiet")
+    assert (status, len(errors.splitlines()), name in errors) == (1, 1, True)
+    assert not list(tmp_path.glob("*out*"))
+
+
+def test_ctrl_c_leaves_the_old_output_and_no_partial_file(inputs, cli, monkeypatch):
+    (inputs / "out.mp4").write_text("the earlier output")
+    before, write = snapshot(inputs), VideoSink.write
+
+    def interrupted(sink, enhanced):
+        write(sink, enhanced)
+        if enhanced.frame.number == 5:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(VideoSink, "write", interrupted)
+    assert (
+        cli("process", inputs / "clip.mp4", "-o", inputs / "out.mp4", "--overwrite", "--report")[0]
+        == 130
+    )
+    assert snapshot(inputs) == before
+
+
+def test_a_full_disk_is_named_and_leaves_nothing(inputs):
+    before = snapshot(inputs)
+    sources = [inputs / name for name in ("clip.mp4", "bag", "frames/1.png")]
+    finished = subprocess.run(
+        [
+            sys.executable,
+            "-B",
+            "-m",
+            "uw_enhance_ros",
+            "process",
+            "--quiet",
+            *sources,
+            "-o",
+            inputs / "out",
+        ],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
+        capture_output=True,
+        text=True,
+    )
+    assert (finished.returncode, finished.stderr.count("File too large")) == (1, 3)
+    assert "Traceback" not in finished.stderr
+    assert snapshot(inputs) == before

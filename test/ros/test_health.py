@@ -1,0 +1,46 @@
+import threading
+
+from uw_enhance_ros.quality.status import Level
+from uw_enhance_ros.ros.health import Health
+from uw_enhance_ros.ros.mailbox import Mailbox
+
+
+def said(health, publishers=1, other=None):
+    return [
+        (level, text.split(";")[0].split(":")[0])
+        for level, text in health.troubles("/cam", publishers, other)
+    ]
+
+
+def test_the_five_troubles_are_told_apart():
+    health = Health()
+    assert said(health, 0) == [(Level.ERROR, "no publisher on /cam")]
+    assert "set image_transport to compressed" in health.troubles("/cam", 0, "compressed")[0][1]
+    assert said(health) == [(Level.ERROR, "no frames from the publisher on /cam")]
+    for name in ["received"] * 10 + ["published"]:
+        health.count(name)
+    assert said(health) == []
+    for name in ["bad_frames"] + ["dropped"] * 5:
+        health.count(name)
+    health.picture_problem = "poor visibility"
+    assert [text for _, text in said(health)] == ["bad frames", "too slow", "poor visibility"]
+
+
+def test_the_newest_item_wins():
+    started, release, done, handled = threading.Event(), threading.Event(), threading.Event(), []
+
+    def handle(item):
+        started.set()
+        release.wait()
+        handled.append(item)
+        if item == 4:
+            done.set()
+
+    mailbox = Mailbox(handle)
+    mailbox.put(1)
+    started.wait()
+    assert [mailbox.put(item) for item in (2, 3, 4)] == [False, True, True]
+    release.set()
+    assert done.wait(10)
+    assert mailbox.close(10)
+    assert handled == [1, 4]

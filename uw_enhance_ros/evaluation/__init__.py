@@ -1,0 +1,1 @@
+"""Measuring an enhancer: fidelity, NIQE, and fitness for inspection."""

@@ -1,0 +1,165 @@
+"""Measures of whether an enhancer is safe to inspect with; docs/measures.md defines them.
+
+Each takes an enhancer and H×W×3 uint8 BGR pictures, and gives named figures for one picture.
+"""
+
+from collections.abc import Iterable, Iterator
+
+import cv2
+import numpy as np
+import torch
+from scipy.stats import spearmanr
+
+from uw_enhance_ros.evaluation.fidelity import as_picture
+from uw_enhance_ros.pipeline.enhancer import Enhancer
+from uw_enhance_ros.quality.underwater import to_lab
+from uw_enhance_ros.simulation.camera import sensor_noise
+from uw_enhance_ros.simulation.scenes import random_scenes
+from uw_enhance_ros.simulation.water import random_water, submerge
+
+Figures = dict[str, float]
+
+HAZES = ((170, 110, 30), (90, 140, 50), (60, 100, 120))
+"""Blue, green and brown water, as BGR levels."""
+RUST = (35, 70, 140)
+HAIRLINE_DEPTH = 8
+UNSEEN_SEED = 2**32 - 1
+"""Beyond the seeds that training accepts."""
+
+
+def lost_detail(enhance: Enhancer, picture: np.ndarray) -> Figures:
+    before, after = _grey(picture), _grey(enhance(picture).image)
+    lost = ((before < 245) & (after >= 250)) | ((before > 12) & (after <= 4))
+    return dict.fromkeys(("lost_detail_%", "lost_detail_worst_%"), 100 * lost.mean())
+
+
+def pull(enhance: Enhancer, picture: np.ndarray) -> Figures:
+    """Defined on 256×256, so other pictures are resized to that."""
+    picture = cv2.resize(picture, (256, 256), interpolation=cv2.INTER_AREA)
+    plain = enhance(picture).image
+    lamp = picture.copy()
+    lamp[8:34, 8:34] = 255
+    boxed = enhance(np.pad(picture, ((32, 32), (0, 0), (0, 0)))).image[32:-32]
+    return {
+        "lamp_pull": cv2.absdiff(enhance(lamp).image, plain)[96:, 96:].mean(),
+        "letterbox_pull": cv2.absdiff(boxed, plain).mean(),
+    }
+
+
+def false_colour(enhance: Enhancer, picture: np.ndarray) -> Figures:
+    lab = to_lab(enhance(cv2.cvtColor(_grey(picture), cv2.COLOR_GRAY2BGR)).image)
+    return {"false_colour": np.hypot(lab[..., 1], lab[..., 2]).mean()}
+
+
+def haze_recovery(enhance: Enhancer, clear: np.ndarray) -> Figures:
+    def band(picture: np.ndarray) -> np.ndarray:
+        levels = _grey(picture.astype(np.float32))
+        return (cv2.GaussianBlur(levels, (0, 0), 1.5) - cv2.GaussianBlur(levels, (0, 0), 8)).ravel()
+
+    rng, truth = np.random.default_rng(0), band(clear)
+    gains, correlations = [], []
+    for colour in HAZES:
+        hazy = 0.2 * clear + 0.8 * np.array(colour) + rng.normal(0, 1.5, clear.shape)
+        hazy = hazy.round().clip(0, 255).astype(np.uint8)
+        output = band(enhance(hazy).image)
+        gains.append(output.std() / band(hazy).std())
+        correlations.append(_pearson(output, truth))
+    return {"haze_gain": float(np.mean(gains)), "haze_correlation": float(np.mean(correlations))}
+
+
+def defects(enhance: Enhancer, picture: np.ndarray) -> Figures:
+    """The share of faint hairlines' pixels, and of rust spots, that keep half their contrast."""
+    plain, levels = enhance(picture).image, _grey(picture)
+    testable = (levels >= 16) & (levels <= 235)
+    height, width = levels.shape
+    places = np.random.default_rng(0).random((100, 3))
+
+    lines = np.zeros_like(levels)
+    for x, y, turn in places:
+        start = np.array([x * width, y * height])
+        end = start + 30 * np.array([np.cos(6.3 * turn), np.sin(6.3 * turn)])
+        cv2.line(lines, start.astype(int).tolist(), end.astype(int).tolist(), (HAIRLINE_DEPTH,))
+    cracked = cv2.subtract(picture, cv2.cvtColor(lines, cv2.COLOR_GRAY2BGR))
+    drawn = levels.astype(int) - _grey(cracked)
+    kept = _grey(plain).astype(int) - _grey(enhance(cracked).image)
+    hairlines = (2 * kept >= drawn)[(lines > 0) & testable]
+
+    spots = [np.s_[int(y * height) :, int(x * width) :] for x, y, _ in places]
+    rusty = picture.copy()
+    for spot in spots:
+        rusty[spot][:5, :5] = 0.75 * picture[spot][:5, :5] + 0.25 * np.array(RUST)
+    drawn, kept = (
+        np.linalg.norm(to_lab(a) - to_lab(b), axis=2)
+        for a, b in ((rusty, picture), (enhance(rusty).image, plain))
+    )
+    rust = [
+        2 * kept[spot][:5, :5].mean() >= drawn[spot][:5, :5].mean()
+        for spot in spots
+        if testable[spot][:5, :5].all()
+    ]
+    found = {"hairline_kept_%": hairlines, "rust_kept_%": np.array(rust)}
+    return {name: 100 * passed.mean() for name, passed in found.items() if passed.size}
+
+
+def range_agreement(enhance: Enhancer, picture: np.ndarray, ranges: np.ndarray) -> Figures:
+    """`ranges` is H×W, in any unit, and 0 where unknown."""
+    maps = enhance(picture).transmission, enhance(picture[::-1]).transmission[::-1]
+    known = ranges > 0
+    return {"range_agreement": -float(np.mean([spearman(m[known], ranges[known]) for m in maps]))}
+
+
+def flicker(enhance: Enhancer, clip: Iterable[tuple[np.ndarray, float]]) -> Figures:
+    """`clip` gives frames and their stamps."""
+
+    def middle(frame: np.ndarray, share: float) -> np.ndarray:
+        top, left = (round(side * (1 - share) / 2) for side in frame.shape[:2])
+        return frame[top : frame.shape[0] - top, left : frame.shape[1] - left]
+
+    patch, previous, changes = None, None, []
+    for frame, stamp in clip:
+        frame = frame.copy()
+        patch = middle(frame, 1 / 4) if patch is None else patch
+        middle(frame, 1 / 4)[:] = patch
+        output = middle(enhance(frame, stamp).image, 1 / 8)
+        if previous is not None:
+            changes.append(cv2.absdiff(output, previous).mean())
+        previous = output
+    return {"flicker": float(np.mean(changes))} if changes else {}
+
+
+def simulated_transmission(enhance: Enhancer, count: int = 60) -> Iterator[Figures]:
+    """Against the truth, and beside red ÷ blue, on generated scenes that training never draws."""
+    scenes = random_scenes(np.random.default_rng(UNSEEN_SEED), count, 256)
+    stacked = torch.from_numpy(np.stack([np.dstack(scene) for scene in scenes]))
+    clear, ranges = stacked.permute(0, 3, 1, 2).split([3, 1], 1)
+    for kind in ("blue", "green", "brown", None):
+        with torch.random.fork_rng([]):
+            torch.manual_seed(UNSEEN_SEED)
+            wet = submerge(clear, ranges, random_water(ranges, kind, lamps=float(kind is None)))
+            images = sensor_noise(wet.image, 1.5 / 255)
+        for image, truth in zip(images, wet.transmission.mean(1).numpy(), strict=True):
+            picture = as_picture(image)
+            estimate = enhance(picture).transmission
+            small = cv2.resize(picture, (16, 16), interpolation=cv2.INTER_AREA) + np.float32(1)
+            ratio = cv2.resize(small[..., 2] / small[..., 0], (256, 256))
+            name = f"transmission_{kind or 'lamplit'}"
+            yield {
+                f"{name}_error": np.abs(estimate - truth).mean(),
+                f"{name}_rank": spearman(estimate[::4, ::4], truth[::4, ::4]),
+                f"{name}_rank_of_red/blue": spearman(ratio[::4, ::4], truth[::4, ::4]),
+            }
+
+
+def spearman(first: np.ndarray, second: np.ndarray) -> float:
+    """0 where either is flat, since a flat map orders nothing."""
+    return (
+        float(spearmanr(first, second, axis=None)[0]) if np.ptp(first) and np.ptp(second) else 0.0
+    )
+
+
+def _pearson(first: np.ndarray, second: np.ndarray) -> float:
+    return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else 0.0
+
+
+def _grey(picture: np.ndarray) -> np.ndarray:
+    return cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY)

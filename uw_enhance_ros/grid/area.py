@@ -1,0 +1,47 @@
+"""The sizes that a frame may have, and the part of it that a grid covers."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from uw_enhance_ros.errors import FrameError
+
+MAX_SIDE = 8192
+"""Covers 8K video and 45-megapixel stills, and bounds what a bad header can make us allocate."""
+
+
+class Area(NamedTuple):
+    """Rows `top` to `bottom` and columns `left` to `right` of a frame, ends excluded."""
+
+    top: int
+    bottom: int
+    left: int
+    right: int
+
+    @property
+    def height(self) -> int:
+        return self.bottom - self.top
+
+    @property
+    def width(self) -> int:
+        return self.right - self.left
+
+    def of(self, frame: np.ndarray) -> np.ndarray:
+        return frame[self.top : self.bottom, self.left : self.right]
+
+    def copy_outside(self, source: np.ndarray, target: np.ndarray) -> None:
+        rows = slice(self.top, self.bottom)
+        for part in (
+            np.s_[: self.top],
+            np.s_[self.bottom :],
+            np.s_[rows, : self.left],
+            np.s_[rows, self.right :],
+        ):
+            target[part] = source[part]
+
+
+def check_size(width: int, height: int) -> None:
+    if min(width, height) < 1:
+        raise FrameError(f"the frame is empty: {width}×{height}")
+    if max(width, height) > MAX_SIDE:
+        raise FrameError(f"the frame is {width}×{height}; the limit is {MAX_SIDE} pixels a side")

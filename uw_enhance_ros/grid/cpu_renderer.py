@@ -1,0 +1,157 @@
+"""The renderer as a Numba kernel, uint8 to uint8, outside the GIL."""
+
+import os
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+
+from uw_enhance_ros.grid.area import Area
+from uw_enhance_ros.grid.correction import GRID, LUMA
+from uw_enhance_ros.grid.limits import MAX_GAIN
+from uw_enhance_ros.grid.rendering import BLACK, BLOWN, KNEE_SLOPE, PLANES, WHITE, WHITE_SLOPE
+
+TILE = 320
+"""Columns at a time: two widened rows of the grid then fit the first-level cache."""
+SHARE_PIXELS = 150_000
+"""Handing fewer pixels than this to another thread costs more than it saves."""
+THREADS = min(4, len(os.sched_getaffinity(0)))
+
+# Typed constants: one float64 in the inner loop would halve its width.
+f32 = np.float32
+_WB, _WG, _WR = map(f32, LUMA)
+_ONE, _HALF, _TOP, _TINY = f32(1), f32(0.5), f32(255), f32(255e-4)
+_BLACK, _WHITE, _PER_BLOWN = f32(255 * BLACK), f32(255 * WHITE), f32(1 / (255 * BLOWN))
+_KNEE, _WHITE_SLOPE, _MAX_GAIN = f32(KNEE_SLOPE), f32(WHITE_SLOPE), f32(MAX_GAIN)
+_TO_LEVELS = np.array([1, 1, 1, 255] * 3 + [255, 255], f32)[:, None, None]
+
+
+@numba.njit(inline="always")
+def _at(wide: np.ndarray, plane: int, x: int, down: Any) -> Any:
+    return wide[plane * TILE + x] + down * wide[(PLANES + plane) * TILE + x]
+
+
+def _rows(
+    source: np.ndarray,
+    target: np.ndarray,
+    planes: np.ndarray,
+    area: tuple[int, int, int, int],
+    first: int,
+    last: int,
+    strength: Any,
+) -> None:
+    """Render rows `first` to `last` of the area. Frames are H×3W; `planes` is in levels."""
+    top, bottom, left, right = area
+    height, width = bottom - top, right - left
+    wide = np.empty(2 * PLANES * TILE, f32)  # a row of the grid, then its step to the next
+    across = np.empty(width, f32)  # each column's place in the grid
+    for x in range(width):
+        across[x] = min(max((x + 0.5) * GRID / width - 0.5, 0.0), GRID - 1.0)
+    starts = np.empty(GRID, np.int64)  # the first column past each cell's centre
+    for cell in range(GRID):
+        starts[cell] = min(((2 * cell + 1) * width + GRID - 1) // (2 * GRID), width)
+    starts[0], starts[GRID - 1] = 0, width
+
+    y = first
+    while y < last:
+        band = min(int(max((y + 0.5) * GRID / height - 0.5, 0.0)), GRID - 2)
+        end = ((2 * band + 3) * height + GRID - 1) // (2 * GRID)
+        end = last if band == GRID - 2 else min(max(end, y + 1), last)
+        for x0 in range(0, width, TILE):
+            count = min(TILE, width - x0)
+            for cell in range(GRID - 1):
+                begin, stop = max(starts[cell], x0), min(starts[cell + 1], x0 + count)
+                if begin >= stop:
+                    continue
+                place = across[begin:stop]
+                for plane in range(PLANES):
+                    a, b = planes[plane, band, cell], planes[plane, band, cell + 1]
+                    da = planes[plane, band + 1, cell] - a
+                    db = planes[plane, band + 1, cell + 1] - b
+                    base = wide[plane * TILE + begin - x0 :]
+                    step = wide[(PLANES + plane) * TILE + begin - x0 :]
+                    for x in range(stop - begin):
+                        along = place[x] - f32(cell)
+                        base[x] = a + along * (b - a)
+                        step[x] = da + along * (db - da)
+
+            for row in range(y, end):
+                down = f32(min(max((row + 0.5) * GRID / height - 0.5 - band, 0.0), 1.0))
+                read = source[top + row, 3 * (left + x0) :]
+                write = target[top + row, 3 * (left + x0) :]
+                for x in range(count):
+                    b, g, r = f32(read[3 * x]), f32(read[3 * x + 1]), f32(read[3 * x + 2])
+                    ob = _at(wide, 0, x, down) * b + _at(wide, 1, x, down) * g
+                    ob += _at(wide, 2, x, down) * r + _at(wide, 3, x, down)
+                    og = _at(wide, 4, x, down) * b + _at(wide, 5, x, down) * g
+                    og += _at(wide, 6, x, down) * r + _at(wide, 7, x, down)
+                    ored = _at(wide, 8, x, down) * b + _at(wide, 9, x, down) * g
+                    ored += _at(wide, 10, x, down) * r + _at(wide, 11, x, down)
+                    before = _WB * b + _WG * g + _WR * r
+                    after = _WB * ob + _WG * og + _WR * ored
+
+                    toe = min(before, max(_KNEE * before + _at(wide, 12, x, down), _BLACK))
+                    toe = max(toe, _TOP - _WHITE_SLOPE * (_TOP - before))
+                    shoulder = max(before, min(_KNEE * before + _at(wide, 13, x, down), _WHITE))
+                    level = min(max(after, toe), min(shoulder, _MAX_GAIN * before))
+
+                    over = max(max(max(ob, og), ored) - after, _TINY)
+                    under = max(after - min(min(ob, og), ored), _TINY)
+                    colour = min((_TOP - level) * under, level * over) / (over * under)
+                    colour = min(colour, min((_TOP - min(min(b, g), r)) * _PER_BLOWN, _ONE))
+
+                    keep, scale = _ONE - strength, strength * colour
+                    shift = strength * level - scale * after + _HALF
+                    write[3 * x] = np.int32(keep * b + scale * ob + shift)
+                    write[3 * x + 1] = np.int32(keep * g + scale * og + shift)
+                    write[3 * x + 2] = np.int32(keep * r + scale * ored + shift)
+        y = end
+
+
+def _compiled() -> Callable[..., None]:
+    signature = types.void(
+        types.Array(types.uint8, 2, "C", readonly=True),
+        types.uint8[:, ::1],
+        types.float32[:, :, ::1],
+        types.UniTuple(types.int64, 4),
+        types.int64,
+        types.int64,
+        types.float32,
+    )
+    options: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+    try:
+        return numba.njit(signature, cache=True, **options)(_rows)
+    except (RuntimeError, OSError):  # nowhere to keep a cache: read-only install and home
+        return numba.njit(signature, **options)(_rows)
+
+
+_kernel = _compiled()
+_helpers = ThreadPoolExecutor(max(THREADS - 1, 1), "render")
+
+
+def render_on_cpu(
+    frame: np.ndarray, planes: np.ndarray, area: Area, strength: float, out: np.ndarray | None
+) -> np.ndarray:
+    """Render `area` of a contiguous H×W×3 uint8 BGR frame, and copy the rest."""
+    out = np.empty_like(frame) if out is None else out
+    area.copy_outside(frame, out)
+    source, target = frame.reshape(len(frame), -1), out.reshape(len(out), -1)
+    levels, bounds = planes * _TO_LEVELS, tuple(area)
+    shares = min(max(area.height * area.width // SHARE_PIXELS, 1), 2 * THREADS)
+
+    def work(queue: Iterator[int]) -> None:
+        for share in queue:
+            first, last = (area.height * edge // shares for edge in (share, share + 1))
+            _kernel(source, target, levels, bounds, first, last, strength)
+
+    # Shares are taken as threads come free, so a busy second core delays nothing.
+    queue = iter(range(shares))
+    helping = [_helpers.submit(work, queue) for _ in range(min(THREADS, shares) - 1)]
+    work(queue)
+    for helper in helping:
+        if not helper.cancel():
+            helper.result()
+    return out

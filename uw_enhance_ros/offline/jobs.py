@@ -1,0 +1,60 @@
+"""Which output each input goes to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from uw_enhance_ros.errors import MediaError
+from uw_enhance_ros.media.kinds import CONTAINERS, Kind, kind_of
+from uw_enhance_ros.media.pictures import FORMATS
+
+
+class Job(NamedTuple):
+    source: Path
+    output: Path
+    kind: Kind
+    """Of the output."""
+
+
+def single_job(source: Path, output: Path) -> Job:
+    """The output's extension decides what it is."""
+    kind, suffix = kind_of(source), output.suffix.lower()
+    if output.is_dir() and kind in ("image", "video") and not (output / "metadata.yaml").exists():
+        return job_in_folder(source, output, None)
+    if suffix in CONTAINERS:
+        return Job(source, output, "video")
+    if suffix in FORMATS and kind == "image":
+        return Job(source, output, "image")
+    if suffix[1:2].isalpha() and not output.is_dir():  # dive_2027.01.02 has no extension
+        valid = ", ".join(FORMATS if kind == "image" else CONTAINERS)
+        folder = "a folder" if kind in ("image", "images") else "a ROS 2 bag folder"
+        raise MediaError(output, f"it must end in {valid}, or have no extension for {folder}")
+    if kind == "image":
+        return job_in_folder(source, output, None)
+    return Job(source, output, "images" if kind == "images" else "bag")
+
+
+def job_in_folder(source: Path, folder: Path, video: str | None) -> Job:
+    """An output of the input's own name and kind; with `video`, a video of that suffix."""
+    kind, name = kind_of(source), source.name or source.resolve().name
+    if kind == "image":
+        return Job(source, folder / picture_name(source), "image")
+    stem = name if source.is_dir() else Path(name.removesuffix(".zstd")).stem
+    if kind == "video" and not video:
+        video = source.suffix if source.suffix.lower() in CONTAINERS else ".mkv"
+    if video:
+        return Job(source, folder / f"{stem}{video}", "video")
+    return Job(source, folder / stem, kind)
+
+
+def picture_name(source: Path) -> str:
+    """BMP cannot say that it is enhanced, so becomes PNG."""
+    return source.name if source.suffix.lower() in FORMATS else f"{source.name}.png"
+
+
+def check_distinct(job: Job, earlier: Sequence[Job]) -> None:
+    for other in earlier:
+        if other.output == job.output:
+            raise MediaError(
+                job.source, f"it has the same name as {other.source}; process it apart"
+            )

@@ -1,0 +1,50 @@
+"""Finding the picture inside black bars."""
+
+import numpy as np
+
+from uw_enhance_ros.grid.area import Area
+
+DARKEST_BAR = 24
+"""Video black is 16 when its range was not expanded; compression adds a little."""
+TOLERANCE = 4
+RINGING, MACROBLOCK = 12, 16
+"""Beside the picture, compression disturbs a bar by this many levels, over this many lines."""
+PROBES = 64
+"""Pixels read from each line."""
+
+
+def picture_area(frame: np.ndarray) -> Area:
+    """The part of an H×W×3 uint8 frame that is not letterbox or pillarbox."""
+    height, width = frame.shape[:2]
+    corners = frame[:: max(height - 1, 1), :: max(width - 1, 1)]
+    if corners.max(2).min() > DARKEST_BAR:  # any bar would cover two of them
+        return Area(0, height, 0, width)
+    top, bottom = _bar(frame), height - _bar(frame[::-1])
+    columns = frame[top:bottom].swapaxes(0, 1)
+    left, right = _bar(columns), width - _bar(columns[::-1])
+    if (top, bottom) == (0, height) and (left, right) != (0, width):
+        # Wide pillars can hide a letterbox's edge.
+        rows = frame[:, left:right]
+        top, bottom = _bar(rows), height - _bar(rows[::-1])
+    return Area(top, bottom, left, right)
+
+
+def _bar(lines: np.ndarray) -> int:
+    """How many leading lines are a bar: evenly black but for a caption, with a straight edge.
+
+    The straight edge is what tells a bar from the darkness beyond the lamps.
+    """
+    probes = lines[: int(len(lines) * 0.45), :: max(lines.shape[1] // PROBES, 1)]
+    if len(probes) < 4 or np.count_nonzero(probes[0] > DARKEST_BAR) > 0.4 * probes[0].size:
+        return 0
+    levels = np.maximum(np.maximum(probes[..., 0], probes[..., 1]), probes[..., 2])
+    level = int(np.sort(levels[0])[levels.shape[1] // 2])
+    edge = int(np.argmax(np.count_nonzero(levels > level + RINGING, axis=1) > levels.shape[1] / 2))
+    nearby = levels[max(edge - MACROBLOCK, 0) : edge]
+    if edge == 0 or (nearby <= level + TOLERANCE).mean(1).max() < 0.9:
+        return 0
+    # Scaling softens the edge, so the step is taken over a few lines.
+    before, after = np.median(nearby[-3:]), np.median(levels[edge : edge + 4], axis=1)
+    if after.max() - before < RINGING:
+        return 0
+    return edge + int(np.argmax(after > level + (after.max() - level) / 4))

@@ -1,0 +1,1 @@
+"""One frame's scores, whether it is usable, and the preview."""

@@ -1,0 +1,1 @@
+"""The benchmark, the demo and the doctor: rigs that drive the product from outside."""

@@ -1,0 +1,109 @@
+"""The benchmark's other processes: a camera, a subscriber, and a pass-through node.
+
+Run as a module, with a role and its keywords as JSON. Each imports nothing heavy.
+"""
+
+import json
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import count, cycle
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from uw_enhance_ros.ros.inputs import qos
+from uw_enhance_ros.ros.messages import image_message, nanoseconds, set_stamp
+from uw_enhance_ros.ros.probe import Probe, probing, wait_until
+from uw_enhance_ros.ros.running import ros_context, spin_until
+from uw_enhance_ros.ros.startup import keep_large_buffers
+
+UPSET_EVERY = 3.0
+"""Seconds between a soak's changes."""
+
+
+def camera(namespace: str, log: str, frames: str, encoding: str, rate: float, upset: bool) -> None:
+    """Publishes until interrupted, and logs each good frame's stamp. `upset` adds bad frames."""
+    node = Probe(namespace, "camera")
+    messages = []
+    for pixels in np.load(frames).values():
+        messages.append(
+            CompressedImage(format="jpeg")
+            if encoding == "jpeg"
+            else image_message(pixels, encoding)
+        )
+        if encoding == "jpeg":
+            messages[-1].data.frombytes(pixels.tobytes())
+    topic = "image/compressed" if encoding == "jpeg" else "image"
+    publisher = node.create_publisher(type(messages[0]), topic, qos(True))
+    node.create_publisher(CameraInfo, "camera_info", qos(True, latched=True)).publish(CameraInfo())
+    wait_until(publisher.get_subscription_count, "a subscriber")
+    sizes = (
+        [[m for m in messages if m.width == w] for w in {m.width for m in messages}]
+        if upset
+        else [messages]
+    )
+    due = time.monotonic()
+    with Path(log).open("w", buffering=1) as file:
+        for number in count():
+            due = max(due + 1 / rate, time.monotonic())
+            time.sleep(max(due - time.monotonic(), 0))
+            if upset and number % 100 == 99:
+                publisher.publish(Image(height=1080, width=1920, step=5760, encoding="bgr8"))
+                continue
+            run = sizes[int(number / rate / UPSET_EVERY / 3.5) % len(sizes)]
+            message, stamp = run[number % len(run)], time.time_ns()
+            set_stamp(message.header, stamp)
+            publisher.publish(message)
+            print(stamp, file=file)
+
+
+def subscriber(
+    namespace: str, log: str, topics: Sequence[str], reliable: bool, models: Sequence[str]
+) -> None:
+    """Logs each message's topic, stamp and arrival. With `models`, switches among them."""
+    with Path(log).open("w", buffering=1) as file, probing(namespace) as probe:
+
+        def note(topic: str, message: Any) -> None:
+            file.write(f"{topic} {nanoseconds(message.header)} {time.time_ns()}\n")
+
+        for topic in topics:
+            probe.listen(topic, partial(note, topic), reliable)
+        for model in cycle(models):
+            if not (reply := probe.set("model", model)).successful:
+                sys.exit(reply.reason)
+            _visit(namespace)
+        threading.Event().wait()
+
+
+def _visit(namespace: str) -> None:
+    """Another node subscribes to everything else for a while, and leaves."""
+    time.sleep(UPSET_EVERY / 2)
+    visitor = Probe(namespace)
+    for topic in ("transmission", "quality", "preview/compressed"):
+        visitor.listen(topic, lambda _: None)
+    stop = threading.Event()
+    threading.Timer(UPSET_EVERY / 2, stop.set).start()
+    spin_until(visitor, stop)
+    visitor.destroy_node()
+
+
+def pass_through(namespace: str) -> None:
+    """The least a Python node can do with a frame."""
+    node = Probe(namespace, "uw_enhance")
+    node.create_subscription(
+        Image, "image", node.create_publisher(Image, "~/image", qos(True)).publish, qos(True)
+    )
+    spin_until(node, threading.Event())
+
+
+if __name__ == "__main__":
+    keep_large_buffers()
+    roles: dict[str, Any] = {role.__name__: role for role in (camera, subscriber, pass_through)}
+    with ros_context(), suppress(KeyboardInterrupt):
+        roles[sys.argv[1]](**json.loads(sys.argv[2]))

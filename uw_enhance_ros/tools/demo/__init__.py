@@ -1,0 +1,1 @@
+"""Footage sent through the real node, and shown before and after."""
