@@ -8,7 +8,7 @@ from support import hazed, steel
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.evaluation.fidelity import as_batch, psnr, ssim
-from uw_enhance_ros.evaluation.inspection import spearman
+from uw_enhance_ros.evaluation.figures import spearman
 from uw_enhance_ros.evaluation.niqe import Niqe
 from uw_enhance_ros.evaluation.uiqm import uiqm
 from uw_enhance_ros.quality.underwater import uciqe

@@ -3,28 +3,19 @@
 Each takes an enhancer and H×W×3 uint8 BGR pictures, and gives named figures for one picture.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import cv2
 import numpy as np
-import torch
-from scipy.stats import spearmanr
 
-from uw_enhance_ros.evaluation.fidelity import as_picture
+from uw_enhance_ros.evaluation.figures import Figures, pearson, spearman
 from uw_enhance_ros.pipeline.enhancer import Enhancer
 from uw_enhance_ros.quality.underwater import to_lab
-from uw_enhance_ros.simulation.camera import sensor_noise
-from uw_enhance_ros.simulation.scenes import random_scenes
-from uw_enhance_ros.simulation.water import random_water, submerge
-
-Figures = dict[str, float]
 
 HAZES = ((170, 110, 30), (90, 140, 50), (60, 100, 120))
 """Blue, green and brown water, as BGR levels."""
 RUST = (35, 70, 140)
 HAIRLINE_DEPTH = 8
-UNSEEN_SEED = 2**32 - 1
-"""Beyond the seeds that training accepts."""
 
 
 def lost_detail(enhance: Enhancer, picture: np.ndarray) -> Figures:
@@ -63,7 +54,7 @@ def haze_recovery(enhance: Enhancer, clear: np.ndarray) -> Figures:
         hazy = hazy.round().clip(0, 255).astype(np.uint8)
         output = band(enhance(hazy).image)
         gains.append(output.std() / band(hazy).std())
-        correlations.append(_pearson(output, truth))
+        correlations.append(pearson(output, truth))
     return {"haze_gain": float(np.mean(gains)), "haze_correlation": float(np.mean(correlations))}
 
 
@@ -125,40 +116,6 @@ def flicker(enhance: Enhancer, clip: Iterable[tuple[np.ndarray, float]]) -> Figu
             changes.append(cv2.absdiff(output, previous).mean())
         previous = output
     return {"flicker": float(np.mean(changes))} if changes else {}
-
-
-def simulated_transmission(enhance: Enhancer, count: int = 60) -> Iterator[Figures]:
-    """Against the truth, and beside red ÷ blue, on generated scenes that training never draws."""
-    scenes = random_scenes(np.random.default_rng(UNSEEN_SEED), count, 256)
-    stacked = torch.from_numpy(np.stack([np.dstack(scene) for scene in scenes]))
-    clear, ranges = stacked.permute(0, 3, 1, 2).split([3, 1], 1)
-    for kind in ("blue", "green", "brown", None):
-        with torch.random.fork_rng([]):
-            torch.manual_seed(UNSEEN_SEED)
-            wet = submerge(clear, ranges, random_water(ranges, kind, lamps=float(kind is None)))
-            images = sensor_noise(wet.image, 1.5 / 255)
-        for image, truth in zip(images, wet.transmission.mean(1).numpy(), strict=True):
-            picture = as_picture(image)
-            estimate = enhance(picture).transmission
-            small = cv2.resize(picture, (16, 16), interpolation=cv2.INTER_AREA) + np.float32(1)
-            ratio = cv2.resize(small[..., 2] / small[..., 0], (256, 256))
-            name = f"transmission_{kind or 'lamplit'}"
-            yield {
-                f"{name}_error": np.abs(estimate - truth).mean(),
-                f"{name}_rank": spearman(estimate[::4, ::4], truth[::4, ::4]),
-                f"{name}_rank_of_red/blue": spearman(ratio[::4, ::4], truth[::4, ::4]),
-            }
-
-
-def spearman(first: np.ndarray, second: np.ndarray) -> float:
-    """0 where either is flat, since a flat map orders nothing."""
-    return (
-        float(spearmanr(first, second, axis=None)[0]) if np.ptp(first) and np.ptp(second) else 0.0
-    )
-
-
-def _pearson(first: np.ndarray, second: np.ndarray) -> float:
-    return float(np.corrcoef(first, second)[0, 1]) if first.std() and second.std() else 0.0
 
 
 def _grey(picture: np.ndarray) -> np.ndarray:

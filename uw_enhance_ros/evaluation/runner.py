@@ -14,8 +14,9 @@ from tqdm import tqdm
 from uw_enhance_ros.errors import DataError
 from uw_enhance_ros.evaluation import inspection
 from uw_enhance_ros.evaluation.fidelity import SSIM_WINDOW, as_batch, psnr, ssim
-from uw_enhance_ros.evaluation.inspection import Figures
+from uw_enhance_ros.evaluation.figures import Figures
 from uw_enhance_ros.evaluation.niqe import Niqe
+from uw_enhance_ros.evaluation.simulated import simulated_transmission
 from uw_enhance_ros.evaluation.uiqm import uiqm
 from uw_enhance_ros.media.images import list_images, list_pairs, read_image
 from uw_enhance_ros.media.kinds import kind_of
@@ -61,7 +62,7 @@ def evaluate(
     if not cases:
         figures.append(inspection.flicker(enhancer, _clip(path)))
     if "transmission" in measures and enhancer.settings.strength:
-        figures += inspection.simulated_transmission(enhancer)
+        figures += simulated_transmission(enhancer)
     gathered = defaultdict(list)
     for name, value in (item for found in figures for item in found.items()):
         if not math.isnan(value):

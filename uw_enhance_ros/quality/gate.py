@@ -25,8 +25,15 @@ class UsabilityGate:
         self._changed = -math.inf
 
     def __call__(
-        self, frame: np.ndarray, result: Result, stamp: float, min_visibility: float
+        self,
+        frame: np.ndarray,
+        result: Result,
+        stamp: float,
+        min_visibility: float,
+        arrival: float | None = None,
     ) -> Quality:
+        """`stamp` is the camera's time and `arrival` the receiver's, both in seconds."""
+        stamp = stamp if arrival is None else arrival
         view = result.view
         visibility, sharpness = visibility_and_sharpness(frame, view)
         if not math.isnan(visibility):
