@@ -8,7 +8,7 @@ import cv2
 import pytest
 from support import scene, write_bag, write_video
 
-from uw_enhance_ros.offline.sinks import VideoSink
+from uw_enhance_ros.offline.video_sink import VideoSink
 
 
 def snapshot(folder):

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
@@ -140,7 +140,7 @@ def _beside(picture: np.ndarray, other: np.ndarray | None, path: Path) -> np.nda
 
 def _clip(path: Path) -> Iterable[tuple[np.ndarray, float]]:
     with closing(open_recording(path)) as source:
-        frames: Iterator[Frame] = source.items(source.choose([])[:1])
+        frames = source.items(source.choose([])[:1])
         yield from (
             (f.picture, stamp_seconds(f.stamp, f.time)) for f in frames if isinstance(f, Frame)
         )

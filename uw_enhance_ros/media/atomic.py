@@ -1,33 +1,93 @@
 """Writing a file or a folder whole, or not at all."""
 
+import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from filelock import FileLock, Timeout
+
 from uw_enhance_ros.errors import MediaError
+
+NAME_SHOWN = 48
+"""Characters of a name that its hidden names repeat. At four bytes each, they fit in 255."""
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    with whole_or_nothing(path) as partial:
+        partial.write_bytes(content)
 
 
 @contextmanager
 def whole_or_nothing(path: Path) -> Iterator[Path]:
     """Gives a hidden name to write to, which becomes `path` only if the block finishes."""
-    partial = path.with_name(f".{path.name}.partial")
-    try:
+    with staged(path) as draft, blamed_on(path):
+        yield draft.partial
+        draft.publish()
+
+
+class Draft:
+    """The sole right to write `path`. Write to `partial`, then publish it."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.partial = _hidden(path, "partial")
+
+    def publish(self) -> None:
+        """A folder replaces a folder and all that is in it; a file never does."""
+        with blamed_on(self.path):
+            if not self.partial.is_dir():
+                # Without this a power loss can leave the name on an empty file. A bag has its
+                # own index to show that, and is too large to wait for.
+                with self.partial.open("rb+") as file:
+                    os.fsync(file.fileno())
+            elif self.path.is_dir():  # moved aside, so that a kill cannot leave half of it
+                self.path.rename(_hidden(self.path, "old"))
+            self.partial.replace(self.path)
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Draft]:
+    """Refused while another run writes `path`. The system frees a killed run's lock."""
+    lock_file = _hidden(path, "lock")
+    lock = FileLock(lock_file, timeout=0, thread_local=False)
+    with blamed_on(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        _remove(partial)  # from a run that was killed
-        yield partial
-        if partial.is_dir() or path.is_dir():
-            _remove(path)
-        partial.replace(path)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise MediaError(path, "another run is writing it") from None
+    try:
+        with blamed_on(path):
+            _clear(path)  # after a run that was killed
+        yield Draft(path)
+    finally:
+        _clear(path)
+        lock_file.unlink(missing_ok=True)
+        lock.release()
+
+
+@contextmanager
+def blamed_on(path: Path) -> Iterator[None]:
+    """The system's errors name a hidden file or none; this names the one that the user knows."""
+    try:
+        yield
     except OSError as error:
         raise MediaError(path, error) from None
-    finally:
-        if partial.exists():
-            _remove(partial)
 
 
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+def _hidden(path: Path, purpose: str) -> Path:
+    name = path.name
+    if len(name) > NAME_SHOWN:
+        name = f"{name[:NAME_SHOWN]}{zlib.crc32(os.fsencode(name)):08x}"
+    return path.with_name(f".{name}.{purpose}")
+
+
+def _clear(path: Path) -> None:
+    for leftover in (_hidden(path, "partial"), _hidden(path, "old")):
+        if leftover.is_dir() and not leftover.is_symlink():
+            shutil.rmtree(leftover)
+        else:
+            leftover.unlink(missing_ok=True)

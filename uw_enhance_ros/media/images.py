@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from uw_enhance_ros.errors import DataError, FrameError, MediaError
+from uw_enhance_ros.media.atomic import write_whole
 from uw_enhance_ros.media.pixels import decode_compressed
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
@@ -52,4 +53,4 @@ def read_image(path: Path) -> np.ndarray:
 
 
 def write_image(path: Path, picture: np.ndarray) -> None:
-    path.write_bytes(cv2.imencode(path.suffix, picture)[1].tobytes())
+    write_whole(path, cv2.imencode(path.suffix, picture)[1].tobytes())

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from uw_enhance_ros.media.kinds import kind_of
-from uw_enhance_ros.media.recording import Recording
+from uw_enhance_ros.media.recording import ReadOptions, Recording
 
 
-def open_recording(path: Path, fps: float | None = None) -> Recording:
-    """`fps` is the rate of a folder of pictures. Each reader's libraries load only if needed."""
+def open_recording(path: Path, options: ReadOptions | float | None = None) -> Recording:
+    """Each reader's libraries load only if needed."""
+    if not isinstance(options, ReadOptions):
+        options = ReadOptions(fps=options)
     kind = kind_of(path)
     if kind == "bag":
         from uw_enhance_ros.media.bags.reader import Bag
@@ -19,4 +21,4 @@ def open_recording(path: Path, fps: float | None = None) -> Recording:
         return Video(path)
     from uw_enhance_ros.media.pictures import Pictures
 
-    return Pictures(path, fps)
+    return Pictures(path, options)

@@ -12,7 +12,7 @@ from PIL import Image, ImageOps
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.images import list_images, read_image
-from uw_enhance_ros.media.recording import Frame, Recording
+from uw_enhance_ros.media.recording import Frame, ReadOptions, Recording
 
 DEFAULT_FPS = 30.0
 FORMATS: dict[str, dict[str, Any]] = {
@@ -30,11 +30,11 @@ KEPT_TAGS = (DESCRIPTION, 0x010F, 0x0110, 0x0132, 0x013B, 0x8298)
 
 
 class Pictures(Recording):
-    def __init__(self, path: Path, fps: float | None) -> None:
-        super().__init__(path)
+    def __init__(self, path: Path, options: ReadOptions) -> None:
+        super().__init__(path, options)
         self.files = list_images(path) if path.is_dir() else [path]
         self.skip: set[Path] = set()
-        self._fps = fps
+        self._fps = options.fps
 
     def frame_count(self, cameras: Collection[str]) -> int:
         return len(self.files) - len(self.skip)

@@ -1,14 +1,21 @@
 """What every reader gives and every writer takes."""
 
+import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import tzinfo
+from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias, Union
 
 import numpy as np
 
 from uw_enhance_ros.errors import MediaError
+from uw_enhance_ros.media.hashing import ContentHash
+
+if TYPE_CHECKING:
+    from av import Packet
 
 EARLIEST_DATE = 10**18
 """Times in nanoseconds before this, in 2001, count from a boot or a start and are not dates."""
@@ -34,6 +41,13 @@ class Record(NamedTuple):
     sequence: int = 0
 
 
+class VideoTime(NamedTuple):
+    """A frame's place on its video file's own clock."""
+
+    pts: int
+    time_base: Fraction
+
+
 class Frame(NamedTuple):
     camera: str
     """A bag's topic; empty for video and pictures."""
@@ -46,8 +60,13 @@ class Frame(NamedTuple):
     picture: np.ndarray
     """H×W×3 uint8 BGR."""
     frame_id: str = "camera"
-    origin: Any = None
+    origin: Path | VideoTime | None = None
     """What its reader's twin writer needs: a picture's path, or a video frame's timing."""
+
+
+Beside: TypeAlias = Union[Record, "Packet"]
+"""What was recorded beside the frames: a bag's message, or a packet of a video's other tracks."""
+Item: TypeAlias = Union[Frame, Record, "Packet"]
 
 
 def ros_name(topic: str) -> str:
@@ -56,17 +75,39 @@ def ros_name(topic: str) -> str:
     return "".join(f"/_{part}" if part[0].isdigit() else f"/{part}" for part in parts)
 
 
+@dataclass(frozen=True)
+class ReadOptions:
+    """What a recording cannot say about itself."""
+
+    fps: float | None = None
+    """The rate of a folder of pictures."""
+    bit_depth: int | None = None
+    """Significant bits of 16-bit frames; None finds them from the data."""
+    time_zone: tzinfo | None = None
+    """The zone that the camera's clock was set to, for a video's creation time and for EXIF
+    times that name none."""
+    hashed: bool = False
+    """Whether to hash files while reading them, for a caller that will ask for `sha256`."""
+
+
 class Recording:
     """A source of frames, and of whatever was recorded beside them."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, options: ReadOptions | None = None) -> None:
         self.path = path
+        self.options = options or ReadOptions()
         self.files = [path]
+        """The files whose content is the recording, in order."""
         self.cameras = [""]
+        self.companions: dict[str, bytes] = {}
+        """Files that go beside a video made from this one, by suffix, as `.ass` telemetry does."""
         self.losses: list[str] = []
-        """A sentence for each thing that could not be read."""
+        """A sentence for each thing that was recorded, and is not in the output."""
+        self.remarks: list[str] = []
+        """A sentence for each thing worth knowing that lost nothing, such as converted audio."""
         self.failures: list[MediaError] = []
-        """For each picture of a folder that could not."""
+        """For each picture of a folder that could not be done."""
+        self._hashes: dict[Path, ContentHash] = {}
 
     def choose(self, names: Collection[str]) -> list[str]:
         """The named cameras, or with none named all. Only a bag has names."""
@@ -75,8 +116,8 @@ class Recording:
     def frame_count(self, cameras: Collection[str]) -> int | None:
         return None
 
-    def items(self, cameras: Collection[str]) -> Iterator[Any]:
-        """The Frames of these cameras in order, among Records or audio packets."""
+    def items(self, cameras: Collection[str]) -> Iterator[Item]:
+        """The Frames of these cameras in order, among whatever else was recorded."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -85,3 +126,22 @@ class Recording:
     def lose(self, sentence: str) -> None:
         if sentence not in self.losses:
             self.losses.append(sentence)
+
+    def remark(self, sentence: str) -> None:
+        if sentence not in self.remarks:
+            self.remarks.append(sentence)
+
+    def open_file(self, file: Path) -> BinaryIO:
+        """One of `files`, seekable, and hashed as it is read. The caller closes it."""
+        if not self.options.hashed:
+            return file.open("rb")
+        return self._hash_of(file).open()
+
+    def sha256(self) -> str:
+        """As `sha256sum` gives for one file; for several, of their hashes, one to a line."""
+        digests = [self._hash_of(file).hexdigest() for file in self.files]
+        lines = "".join(f"{digest}\n" for digest in digests)
+        return digests[0] if len(digests) == 1 else hashlib.sha256(lines.encode()).hexdigest()
+
+    def _hash_of(self, file: Path) -> ContentHash:
+        return self._hashes.setdefault(file, ContentHash(file))

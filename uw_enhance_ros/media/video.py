@@ -13,7 +13,7 @@ from av.video.reformatter import Interpolation, VideoReformatter
 
 from uw_enhance_ros.errors import FrameError, MediaError
 from uw_enhance_ros.grid.area import check_size
-from uw_enhance_ros.media.recording import Frame, Recording
+from uw_enhance_ros.media.recording import Frame, Recording, VideoTime
 
 EXACT = 0x40000 | 0x2000 | 0x4000
 """FFmpeg's accurate-rounding and full-chroma flags, which PyAV 17 has no names for. Without them,
@@ -82,7 +82,7 @@ class Video(Recording):
                     pts = pts + step if frame.pts is None else frame.pts
                     first = pts if first is None else first
                     time = self._epoch + max(round((pts - first) * base * 10**9), 0)
-                    yield Frame("", number, time, time, convert(frame), origin=(pts, base))
+                    yield Frame("", number, time, time, convert(frame), origin=VideoTime(pts, base))
                     number += 1
         except (av.FFmpegError, FrameError) as error:
             self.lose(f"reading stopped after {number} frames: {getattr(error, 'strerror', error)}")

@@ -12,7 +12,7 @@ from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoRef
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.kinds import CONTAINERS
-from uw_enhance_ros.media.recording import Frame
+from uw_enhance_ros.media.recording import Frame, VideoTime
 from uw_enhance_ros.media.video import EXACT, Video
 
 TIME_BASE = Fraction(1, 90_000)
@@ -58,16 +58,13 @@ class VideoWriter:
     def write(self, frame: Frame, picture: np.ndarray) -> None:
         """Add an H×W×3 BGR picture at the time of `frame`."""
         stream = self._stream
+        timed = frame.origin if self._source and isinstance(frame.origin, VideoTime) else None
         if self._first is None:
             self._first = frame.time
-            self._start(picture, frame.origin[1] if self._source else TIME_BASE)
+            self._start(picture, timed.time_base if timed else TIME_BASE)
         if picture.shape[:2] != (stream.height, stream.width):
             picture = cv2.resize(picture, (stream.width, stream.height))
-        pts = (
-            frame.origin[0]
-            if self._source
-            else round((frame.time - self._first) * TIME_BASE**-1 / 10**9)
-        )
+        pts = timed.pts if timed else round((frame.time - self._first) * TIME_BASE**-1 / 10**9)
         encoded = self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "bgr24"),
             format=stream.pix_fmt,

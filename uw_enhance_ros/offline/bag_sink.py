@@ -77,7 +77,7 @@ class BagSink(Sink):
             add("rmt", types.image(header, result.draw_map(values, reverse=True), "32FC1"))
             add("quality", types.diagnostics(header, quality.status(node, frame.frame_id)))
 
-    def finish(self) -> None:
+    def finish(self, note: str) -> None:
         self._writer.finish()
 
     def close(self) -> None:

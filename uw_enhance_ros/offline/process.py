@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,29 +13,18 @@ from uw_enhance_ros.media.atomic import whole_or_nothing
 from uw_enhance_ros.media.opening import open_recording
 from uw_enhance_ros.media.pictures import DEFAULT_FPS, Pictures
 from uw_enhance_ros.media.prefetch import prefetched
-from uw_enhance_ros.media.recording import Frame, Recording
+from uw_enhance_ros.media.recording import Frame, ReadOptions, Recording
 from uw_enhance_ros.media.topics import stamp_seconds
+from uw_enhance_ros.offline.choices import Choices
 from uw_enhance_ros.offline.jobs import Job, picture_name
 from uw_enhance_ros.offline.overwriting import OverwritePolicy
 from uw_enhance_ros.offline.provenance import note, note_in
 from uw_enhance_ros.offline.report import ReportSink
-from uw_enhance_ros.offline.sinks import Enhanced, PictureSink, Sink, VideoSink
+from uw_enhance_ros.offline.sink_opening import open_sink
+from uw_enhance_ros.offline.sinks import Enhanced, PictureSink, Sink
 from uw_enhance_ros.pipeline.enhancer import Enhancer
 from uw_enhance_ros.quality.gate import UsabilityGate
 from uw_enhance_ros.settings import NodeSettings
-
-
-@dataclass(frozen=True)
-class Choices:
-    """`uw-enhance process --help` describes each."""
-
-    topics: Sequence[str] = ()
-    fps: float | None = None
-    side_by_side: bool = False
-    maps: bool = False
-    report: Path | bool = False
-    encoding: NodeSettings = field(default_factory=NodeSettings)
-    quiet: bool = False
 
 
 @dataclass
@@ -56,7 +45,7 @@ class Processor:
         """With `resume`, an output that an earlier run made in the same way counts as done."""
         stills = job.kind in ("image", "images") and not self._choices.fps
         fps = self._choices.fps or (None if stills else DEFAULT_FPS)
-        with closing(open_recording(job.source, fps)) as source, ExitStack() as stack:
+        with closing(open_recording(job.source, ReadOptions(fps))) as source, ExitStack() as stack:
             outcome = Outcome(0, source.losses, source.failures)
             cameras = self._cameras(job, source)
             report = self._report_path(job)
@@ -73,14 +62,14 @@ class Processor:
                 prefetched(source.items(cameras), lambda i: isinstance(i, Frame))
             )
             enhanced = self._enhanced(items, source, cameras, stills, scored=bool(report))
-            items = stack.enter_context(prefetched(enhanced, lambda i: isinstance(i, Enhanced)))
+            results = stack.enter_context(prefetched(enhanced, lambda i: isinstance(i, Enhanced)))
             total, quiet = source.frame_count(cameras), self._choices.quiet
             with tqdm(
                 total=total, desc=job.source.name, unit="frame", disable=quiet or total == 1
             ) as bar:
-                for item in items:
+                for item in results:
                     for sink in sinks:
-                        (sink.write if isinstance(item, Enhanced) else sink.copy)(item)
+                        sink.write(item) if isinstance(item, Enhanced) else sink.copy(item)
                     if isinstance(item, Enhanced):
                         outcome.frames += 1
                         bar.update()
@@ -88,7 +77,7 @@ class Processor:
                 causes = "; ".join(map(str, [*source.losses, *outcome.failures]))
                 raise MediaError(job.source, f"no frame could be read. {causes}".strip())
             for sink in sinks:
-                sink.finish()
+                sink.finish(self._note(job.source, source.files))
         return outcome
 
     def _enhanced(
@@ -178,15 +167,7 @@ class Processor:
         if not self._is_needed(job.output, text, resume):
             return []
         partial = stack.enter_context(whole_or_nothing(job.output))
-        sink: Sink
-        if job.kind == "video":
-            sink = VideoSink(partial, job.output.suffix, source, text, choices.side_by_side)
-        else:
-            from uw_enhance_ros.offline.bag_sink import BagSink
-
-            sink = BagSink(
-                partial, job.output.name, source, cameras, text, choices.maps, choices.encoding
-            )
+        sink = open_sink(job, partial, source, cameras, choices, text)
         return [stack.enter_context(closing(sink))]
 
     def _report_path(self, job: Job) -> Path | None:

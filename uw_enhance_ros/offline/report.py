@@ -37,7 +37,7 @@ class ReportSink(Sink):
         place = moment.number, f"{moment.seconds:.3f}", moment.utc, quality.problem or ""
         self._rows.writerow([*names, *place, *quality.as_text().values()])
 
-    def finish(self) -> None:
+    def finish(self, note: str) -> None:
         self._file.close()
         text = page(json.loads(self._note), self._timelines, self._source.losses)
         self._html.write_text(text, encoding="utf-8", errors="replace")

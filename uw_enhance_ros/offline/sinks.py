@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from uw_enhance_ros.media.atomic import whole_or_nothing
 from uw_enhance_ros.media.pictures import write_picture
-from uw_enhance_ros.media.recording import Frame, Recording
+from uw_enhance_ros.media.recording import Beside, Frame
 from uw_enhance_ros.pipeline.result import Result
 from uw_enhance_ros.quality.scores import Quality
 
@@ -24,14 +24,14 @@ class Enhanced(NamedTuple):
 
 
 class Sink:
-    def copy(self, item: Any) -> None:
+    def copy(self, item: Beside) -> None:
         """Take something that was recorded beside the frames."""
 
     def write(self, enhanced: Enhanced) -> None:
         raise NotImplementedError
 
-    def finish(self) -> None:
-        """Complete the output."""
+    def finish(self, note: str) -> None:
+        """Complete the output. The note comes last, as it holds the hash of what was read."""
 
     def close(self) -> None:
         """Release files, finished or not."""
@@ -47,36 +47,7 @@ class PictureSink(Sink):
 
     def write(self, enhanced: Enhanced) -> None:
         original = enhanced.frame.origin
-        if output := self._outputs.get(original):
+        if isinstance(original, Path) and (output := self._outputs.get(original)):
             with whole_or_nothing(output) as partial:
                 picture = enhanced.picture(self._side_by_side)
                 write_picture(partial, output.suffix, picture, original, self._note_for(original))
-
-
-class VideoSink(Sink):
-    def __init__(
-        self, path: Path, suffix: str, source: Recording, note: str, side_by_side: bool
-    ) -> None:
-        from uw_enhance_ros.media.video import Video
-        from uw_enhance_ros.media.video_writer import VideoWriter
-
-        self._video = source if isinstance(source, Video) else None
-        self._writer = VideoWriter(path, suffix, note, self._video)
-        self._side_by_side = side_by_side
-        if self._video:
-            streams = self._video.container.streams
-            if others := len(streams) - len(streams.audio) - 1:
-                source.lose(f"{others} tracks besides its video and audio were not copied")
-
-    def copy(self, item: Any) -> None:
-        if self._video:
-            self._writer.copy(item)
-
-    def write(self, enhanced: Enhanced) -> None:
-        self._writer.write(enhanced.frame, enhanced.picture(self._side_by_side))
-
-    def finish(self) -> None:
-        self._writer.finish()
-
-    def close(self) -> None:
-        self._writer.close()

@@ -1,0 +1,60 @@
+"""The SHA-256 of a file, taken from the bytes that its reader asks for anyway."""
+
+import hashlib
+import io
+import os
+from pathlib import Path
+from typing import Any
+
+LONGEST_SKIP = 2**24
+"""Bytes. A shorter jump ahead skips padding or an index, and is filled in at once. A longer one
+visits the file's end, and the reader will be back."""
+BLOCK = 2**20
+
+
+class ContentHash:
+    """Whatever order the file is read in, each byte is hashed once, in the file's order."""
+
+    def __init__(self, path: Path) -> None:
+        self._path, self._hash, self._done = path, hashlib.sha256(), 0
+
+    def open(self) -> io.BufferedReader:
+        return io.BufferedReader(_WatchedFile(self._path, self), 2**16)
+
+    def hexdigest(self) -> str:
+        """Reads what no reader has."""
+        with self._path.open("rb") as file:
+            self._catch_up(file.fileno(), os.fstat(file.fileno()).st_size)
+        return self._hash.hexdigest()
+
+    def saw(self, descriptor: int, offset: int, data: memoryview) -> None:
+        if offset - self._done <= LONGEST_SKIP:
+            self._catch_up(descriptor, offset)
+        if offset <= self._done:
+            self._add(data[self._done - offset :])
+
+    def _catch_up(self, descriptor: int, end: int) -> None:
+        while self._done < end and (
+            block := os.pread(descriptor, min(BLOCK, end - self._done), self._done)
+        ):
+            self._add(block)
+
+    def _add(self, data: bytes | memoryview) -> None:
+        self._hash.update(data)
+        self._done += len(data)
+
+
+class _WatchedFile(io.FileIO):
+    def __init__(self, path: Path, content: ContentHash) -> None:
+        super().__init__(os.fspath(path.absolute()))
+        self._content = content
+
+    def readinto(self, buffer: Any) -> int:
+        offset, count = self.tell(), super().readinto(buffer) or 0
+        self._content.saw(self.fileno(), offset, memoryview(buffer)[:count])
+        return count
+
+    def readall(self) -> bytes:
+        offset, data = self.tell(), super().readall()
+        self._content.saw(self.fileno(), offset, memoryview(data))
+        return data
