@@ -1,25 +1,20 @@
 """From the bytes of a ROS image message to an H×W×3 uint8 BGR array, and back."""
 
-import io
 import re
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
-from PIL import (
-    BmpImagePlugin,
-    Image,
-    JpegImagePlugin,
-    PngImagePlugin,
-    TiffImagePlugin,
-    WebPImagePlugin,
-)
 
 from uw_enhance_ros.errors import FrameError
 from uw_enhance_ros.grid.area import check_size
+from uw_enhance_ros.media.levels import Levels
+from uw_enhance_ros.media.payloads import decode_payload
 
 JPEG_FORMAT = "bgr8; jpeg compressed bgr8"
 """The `format` of a CompressedImage, as image_transport writes it."""
+MAX_STILL_SIDE = 16384
+"""For picture files: the largest camera sensors are about 14,200 pixels wide."""
 
 
 class _Encoding(NamedTuple):
@@ -60,30 +55,50 @@ ENCODINGS |= {
     "nv21": _Encoding(1, 1, cv2.COLOR_YUV2BGR_NV21, planar=True),
 }
 
-# Pillow's own `open` would warn or raise about a huge picture before we could name our limit.
-_HEADERS: dict[bytes, type[Image.Image]] = {
-    rb"\xff\xd8": JpegImagePlugin.JpegImageFile,
-    rb"\x89PNG": PngImagePlugin.PngImageFile,
-    rb"II\*\x00|MM\x00\*": TiffImagePlugin.TiffImageFile,
-    rb"(?s)RIFF....WEBP": WebPImagePlugin.WebPImageFile,
-    rb"BM": BmpImagePlugin.BmpImageFile,
-}
+
+class MessageDecoder:
+    """Decodes one camera's Image or CompressedImage messages, of rclpy's or rosbags' making.
+
+    `bit_depth` is the significant bits of 16-bit data. With 0 they are found from all the frames
+    so far, until the camera's size or encoding changes. It may be set between frames.
+    """
+
+    def __init__(self, bit_depth: int = 0) -> None:
+        self.bit_depth = bit_depth
+        self._levels, self._mode = Levels(), ""
+
+    def __call__(self, message: Any) -> np.ndarray:
+        """H×W×3 uint8 BGR, which may share the message's data."""
+        raw = hasattr(message, "encoding")
+        mode = f"{message.width} {message.height} {message.encoding}" if raw else message.format
+        levels = self._levels if mode == self._mode else Levels()
+        levels.bit_depth = self.bit_depth
+        if raw:
+            size = message.width, message.height, message.step
+            picture = decode_raw(
+                message.data, message.encoding, *size, bool(message.is_bigendian), levels
+            )
+        else:
+            picture = decode_compressed(message.data, message.format, levels)
+        self._levels, self._mode = levels, mode  # only now: a bad frame must not cost the history
+        return picture
 
 
 def decode_message(message: Any) -> np.ndarray:
-    """An Image or CompressedImage, of rclpy's or rosbags' making. May share the message's data."""
-    if not hasattr(message, "encoding"):
-        if "compresseddepth" in message.format.lower():
-            raise FrameError(f"format {message.format!r} is depth, not a picture")
-        return decode_compressed(message.data)
-    size = message.width, message.height, message.step
-    return decode_raw(message.data, message.encoding, *size, bool(message.is_bigendian))
+    """One message by itself. A camera's stream needs a `MessageDecoder`."""
+    return MessageDecoder()(message)
 
 
 def decode_raw(
-    data: Any, encoding: str, width: int, height: int, step: int, big_endian: bool = False
+    data: Any,
+    encoding: str,
+    width: int,
+    height: int,
+    step: int,
+    big_endian: bool = False,
+    levels: Levels | None = None,
 ) -> np.ndarray:
-    """The fields of a sensor_msgs/Image; `data` is any buffer."""
+    """The fields of a sensor_msgs/Image; `data` is any buffer. Without `levels`, words are full."""
     name = encoding.strip().lower()
     if name not in ENCODINGS:
         kind = "is depth, not a picture" if name in ("16uc1", "32fc1") else "is not supported"
@@ -106,46 +121,44 @@ def decode_raw(
 
     pixels = buffer[: rows * step].reshape(rows, step)[:, :row]
     if depth == 2:
-        words = np.ascontiguousarray(pixels).view(np.uint16)
-        pixels = to_8_bit(words.byteswap() if big_endian else words)
+        words = np.ascontiguousarray(pixels).view(np.uint16).reshape(rows, width, channels)
+        pixels = (levels or Levels(16))(words.byteswap() if big_endian else words)
     pixels = pixels.reshape(rows, width, channels)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
-def to_8_bit(words: np.ndarray) -> np.ndarray:
-    return cv2.convertScaleAbs(words, alpha=255 / 65535)
-
-
-def decode_compressed(data: Any, upright: bool = False) -> np.ndarray:
-    """A JPEG, PNG, TIFF, WebP or BMP payload, whatever its message calls it.
-
-    `upright` applies EXIF rotation, which suits a file but would break a camera's calibration.
+def decode_compressed(
+    data: Any, label: str = "", levels: Levels | None = None, upright: bool = False
+) -> np.ndarray:
+    """The `data` and `format` of a CompressedImage. The payload decides the codec, and the label
+    what its channels mean. EXIF rotation is not applied: it would break the camera's calibration.
     """
-    payload = bytes(data)
-    reader = next((r for magic, r in _HEADERS.items() if re.match(magic, payload)), None)
-    if reader is None:
-        if re.match(rb"\x00{2,3}\x01", payload):
-            raise FrameError("the payload is H.264 or H.265; `uw-enhance play` can decode a stream")
-        raise FrameError(f"the {len(payload)} bytes are not JPEG, PNG, TIFF, WebP or BMP")
-    broken = FrameError(f"the {reader.format} of {len(payload)} bytes is broken")
-    try:
-        size = reader(io.BytesIO(payload)).size  # type: ignore[call-arg]
-    except Exception:  # Pillow's parsers raise many kinds
-        raise broken from None
-    check_size(*size)
-    # Some OpenCV versions fill a cut-off JPEG with grey, and say nothing.
-    if reader.format == "JPEG" and payload.rfind(b"\xff\xd9") < payload.rfind(b"\xff\xda"):
-        raise broken
-    flags = (
-        cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH | (0 if upright else cv2.IMREAD_IGNORE_ORIENTATION)
+    if "compresseddepth" in label.lower():
+        raise FrameError(f"format {label!r} is depth, not a picture")
+    picture = decode_payload(bytes(data), levels or Levels(), check_size, upright=upright)
+    # image_transport writes "ORIGINAL; CODEC compressed STORED", with no STORED if it is the same.
+    original, _, rest = label.lower().partition(";")
+    stored = (rest.partition("compressed")[2].strip() or original).strip()
+    if picture.ndim == 3:
+        return cv2.cvtColor(picture, cv2.COLOR_RGB2BGR) if stored.startswith("rgb") else picture
+    mosaic = stored.startswith("bayer") and stored in ENCODINGS
+    height, width = picture.shape
+    return decode_raw(
+        picture, re.sub("16$", "8", stored) if mosaic else "mono8", width, height, width
     )
-    try:
-        picture = cv2.imdecode(np.frombuffer(payload, np.uint8), flags)
-    except cv2.error:
-        raise broken from None
-    if picture is None or picture.dtype not in (np.uint8, np.uint16):
-        raise broken
-    return picture if picture.dtype == np.uint8 else to_8_bit(picture)
+
+
+def decode_still(data: bytes, levels: Levels | None = None) -> np.ndarray:
+    """A picture file's bytes, turned upright by its EXIF. A sequence shares one `levels`."""
+    picture = decode_payload(data, levels or Levels(), check_still_size, upright=True)
+    return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
+
+
+def check_still_size(width: int, height: int) -> None:
+    if max(width, height) > MAX_STILL_SIDE:
+        raise FrameError(
+            f"the picture is {width}×{height}; the limit is {MAX_STILL_SIDE} pixels a side"
+        )
 
 
 def encode_jpeg(image: np.ndarray, quality: int) -> np.ndarray:

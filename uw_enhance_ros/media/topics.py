@@ -1,6 +1,6 @@
 """ROS's conventions for a camera's topics and stamps, shared by the node and the recordings."""
 
-TRANSPORTS = ("/compressed",)
+TRANSPORTS = ("/compressed", "/foxglove", "/ffmpeg", "/zstd", "/theora", "/compressedDepth")
 """What image_transport appends to a camera's base topic."""
 
 

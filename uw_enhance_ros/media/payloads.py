@@ -1,0 +1,102 @@
+"""Decoding a JPEG, PNG, TIFF, WebP or BMP, from a message or a file."""
+
+import io
+import re
+import struct
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+from PIL import (
+    BmpImagePlugin,
+    ImageFile,
+    ImageOps,
+    JpegImagePlugin,
+    PngImagePlugin,
+    TiffImagePlugin,
+    WebPImagePlugin,
+)
+
+from uw_enhance_ros.errors import FrameError
+from uw_enhance_ros.media.levels import Levels, float_levels
+
+# Pillow's own `open` would warn or raise about a huge picture before we could name our limit.
+_HEADERS: dict[bytes, type[ImageFile.ImageFile]] = {
+    rb"\xff\xd8": JpegImagePlugin.JpegImageFile,
+    rb"\x89PNG": PngImagePlugin.PngImageFile,
+    rb"II\*\x00|MM\x00\*": TiffImagePlugin.TiffImageFile,
+    rb"(?s)RIFF....WEBP": WebPImagePlugin.WebPImageFile,
+    rb"BM": BmpImagePlugin.BmpImageFile,
+}
+_MALFORMED = (SyntaxError, OSError, ValueError, EOFError, OverflowError, TypeError, struct.error)
+"""What Pillow's parsers raise."""
+_END_OF_JPEG = b"\xff\xd9"
+_STANDARD_HUFFMAN = bytes.fromhex("0002010303020403050504040000017d")
+"""The code lengths of table K.5 of the JPEG standard, which cameras and OpenCV use."""
+_EMPTY_SECTOR = bytes(512)
+
+
+def decode_payload(
+    payload: bytes, levels: Levels, check_size: Callable[[int, int], None], upright: bool
+) -> np.ndarray:
+    """H×W or H×W×3 uint8, as OpenCV orders it. `check_size` sees the header's width and height
+    before any pixel is decoded; `upright` applies EXIF rotation.
+    """
+    reader = next((r for magic, r in _HEADERS.items() if re.match(magic, payload)), None)
+    if reader is None:
+        if re.match(rb"\x00{2,3}\x01", payload):
+            raise FrameError("the payload is H.264 or H.265; `uw-enhance play` can decode a stream")
+        raise FrameError(f"the {len(payload)} bytes are not JPEG, PNG, TIFF, WebP or BMP")
+    broken = FrameError(f"the {reader.format} of {len(payload)} bytes is broken")
+    file = io.BytesIO(payload)
+    try:
+        if reader is TiffImagePlugin.TiffImageFile:
+            picture = _tiff(payload, check_size)
+        else:
+            check_size(*reader(file).size)
+            if reader.format == "JPEG" and not _is_whole_jpeg(payload, scan=file.tell()):
+                raise broken
+            flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+            flags |= 0 if upright else cv2.IMREAD_IGNORE_ORIENTATION
+            picture = cv2.imdecode(np.frombuffer(payload, np.uint8), flags)
+    except FrameError:
+        raise
+    except (*_MALFORMED, cv2.error):
+        raise broken from None
+    if picture is None:
+        raise broken
+    if picture.ndim == 3 and picture.shape[2] != 3:
+        picture = np.ascontiguousarray(
+            picture[..., :3] if picture.shape[2] > 3 else picture[..., 0]
+        )
+    if picture.dtype == np.uint8:
+        return picture
+    return levels(picture) if picture.dtype == np.uint16 else float_levels(picture)
+
+
+def _is_whole_jpeg(payload: bytes, scan: int) -> bool:
+    """OpenCV fills a cut-off JPEG with grey and decodes a hole as rubbish, and says nothing.
+
+    Only the first end after the `scan` begins counts: a thumbnail's comes before, and a camera
+    may append anything.
+    """
+    end = payload.find(_END_OF_JPEG, scan)
+    if end < 0:
+        return False
+    # Tables made for one picture can code a flat area as zeros; the standard ones never do.
+    standard = payload.find(_STANDARD_HUFFMAN, max(payload.rfind(b"\xff\xc0", 0, scan), 0), scan)
+    return standard < 0 or _EMPTY_SECTOR not in payload[scan:end].rstrip(b"\0")
+
+
+def _tiff(payload: bytes, check_size: Callable[[int, int], None]) -> np.ndarray | None:
+    """Pillow cannot open colour floats, and OpenCV multiplies 8-bit colours by their alpha."""
+    file, tags = io.BytesIO(payload), TiffImagePlugin.ImageFileDirectory_v2(payload[:8])
+    file.seek(tags.next)
+    tags.load(file)
+    check_size(tags.get(TiffImagePlugin.IMAGEWIDTH, 0), tags.get(TiffImagePlugin.IMAGELENGTH, 0))
+    bits, samples = tags.get(TiffImagePlugin.BITSPERSAMPLE), tags.get(TiffImagePlugin.EXTRASAMPLES)
+    if bits == (8, 8, 8, 8) or (samples and bits == (8, 8)):
+        image = TiffImagePlugin.TiffImageFile(io.BytesIO(payload))
+        colours = (ImageOps.exif_transpose(image) or image).convert("RGB")
+        return cv2.cvtColor(np.asarray(colours), cv2.COLOR_RGB2BGR)
+    return cv2.imdecode(np.frombuffer(payload, np.uint8), cv2.IMREAD_UNCHANGED)
