@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>uw_enhance_ros</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Real-time underwater image enhancement for ROV inspection, as a ROS 2 node</description>
   <maintainer email="maintainers@example.invalid">uw_enhance_ros maintainers</maintainer>
   <license>Apache-2.0</license>

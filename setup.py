@@ -1,14 +1,20 @@
 """One tree for colcon and pip. The metadata is here because colcon cannot read `[project]`."""
 
+import re
 from glob import glob
+from pathlib import Path
 
 from setuptools import find_packages, setup
 
 NAME = "uw_enhance_ros"
+HERE = Path(__file__).parent
+VERSION = re.findall(r'__version__ = "(.+)"', (HERE / NAME / "__init__.py").read_text("utf-8"))[0]
+if f"<version>{VERSION}</version>" not in (HERE / "package.xml").read_text("utf-8"):
+    raise SystemExit(f"package.xml must give the version as {VERSION}, as {NAME}/__init__.py does")
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version=VERSION,
     description="Real-time underwater image enhancement for ROV inspection, as a ROS 2 node",
     license="Apache-2.0",
     python_requires=">=3.10",
@@ -20,7 +26,7 @@ setup(
             "share/models/*.*",
             "share/models/*/*",
             "share/config/*",
-            "offline/*.html",
+            "offline/report/*.html",
         ]
     },
     data_files=[
@@ -38,7 +44,7 @@ setup(
         "numba>=0.55",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
-        "pillow>=9",
+        "pillow>=11",
         "psutil",
         "pyyaml",
         "rosbags>=0.11",

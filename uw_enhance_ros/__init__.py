@@ -10,6 +10,9 @@ if TYPE_CHECKING:
 
 __all__ = ["SHARE", "EnhanceError", "Enhancer"]
 
+__version__ = "0.2.0"
+"""The release, as outputs record it. setup.py reads it, and checks package.xml against it."""
+
 SHARE = Path(__file__).parent / "share"
 """Holds the installed `models/` and `config/` folders."""
 

@@ -7,7 +7,9 @@ import numpy as np
 from uw_enhance_ros.errors import FrameError
 
 MAX_SIDE = 8192
-"""Covers 8K video and 45-megapixel stills, and bounds what a bad header can make us allocate."""
+"""Of a message or a video. Covers 8K, and bounds what a bad header can make us allocate."""
+MAX_STILL_SIDE = 16384
+"""Of a picture file, and so of what an Enhancer takes. Covers a 150-megapixel camera."""
 
 
 class Area(NamedTuple):
@@ -40,8 +42,8 @@ class Area(NamedTuple):
             target[part] = source[part]
 
 
-def check_size(width: int, height: int) -> None:
+def check_size(width: int, height: int, limit: int = MAX_SIDE) -> None:
     if min(width, height) < 1:
         raise FrameError(f"the frame is empty: {width}×{height}")
-    if max(width, height) > MAX_SIDE:
-        raise FrameError(f"the frame is {width}×{height}; the limit is {MAX_SIDE} pixels a side")
+    if max(width, height) > limit:
+        raise FrameError(f"the frame is {width}×{height}; the limit is {limit} pixels a side")
