@@ -9,8 +9,9 @@ from support import difference, steel
 
 from uw_enhance_ros.evaluation.fidelity import as_batch, as_picture
 from uw_enhance_ros.grid.area import Area
+from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID, LUMA
-from uw_enhance_ros.grid.cpu_renderer import render_on_cpu
+from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
 from uw_enhance_ros.grid.limits import Limits
 from uw_enhance_ros.grid.rendering import render
 from uw_enhance_ros.pipeline.view import View
@@ -18,38 +19,40 @@ from uw_enhance_ros.pipeline.view import View
 seeds = st.integers(0, 2**31)
 
 
-def wild_planes(frame, seed, limited=True):
+def wild_coefficients(frame, seed, limited=True):
     view = View(frame)
     grid = torch.from_numpy(np.random.default_rng(seed).normal(0, 3, (1, 3, 4, GRID, GRID))).float()
     if limited:
         thumbnail = torch.from_numpy(view.thumbnail(64)).permute(2, 0, 1)[None]
         grid = Limits()(grid, thumbnail, torch.tensor(0.5))
-    return np.concatenate([grid.reshape(12, GRID, GRID).numpy(), view.knees()])
+    return Coefficients(grid.reshape(12, GRID, GRID).numpy(), view.knees())
 
 
-def rendered(frame, planes, strength=1.0):
-    return render_on_cpu(frame, planes, Area(0, len(frame), 0, frame.shape[1]), strength, None)
+def rendered(frame, coefficients, strength=1.0):
+    return CpuRenderer()(
+        frame, coefficients, Area(0, len(frame), 0, frame.shape[1]), strength, None
+    )
 
 
 @given(seeds, st.integers(1, 90), st.integers(1, 700))
 def test_the_kernel_agrees_with_the_definition_within_one_level(seed, height, width):
     frame = np.random.default_rng(seed).integers(256, size=(height, width, 3), dtype=np.uint8)
-    planes = wild_planes(frame, seed)
-    expected = as_picture(render(as_batch(frame), torch.from_numpy(planes)[None])[0])
-    assert difference(rendered(frame, planes), expected).max() <= 1
+    coefficients = wild_coefficients(frame, seed)
+    expected = as_picture(render(as_batch(frame), torch.from_numpy(coefficients.planes())[None])[0])
+    assert difference(rendered(frame, coefficients), expected).max() <= 1
 
 
 def test_a_frame_shared_between_threads_agrees_too():
     frame = cv2.resize(steel(), (1283, 721))
-    planes = wild_planes(frame, 0)
-    expected = as_picture(render(as_batch(frame), torch.from_numpy(planes)[None])[0])
-    assert difference(rendered(frame, planes), expected).max() <= 1
+    coefficients = wild_coefficients(frame, 0)
+    expected = as_picture(render(as_batch(frame), torch.from_numpy(coefficients.planes())[None])[0])
+    assert difference(rendered(frame, coefficients), expected).max() <= 1
 
 
 @given(seeds)
 def test_no_grid_can_burn_out_or_crush_a_pixel(seed):
     frame = np.random.default_rng(seed).integers(256, size=(64, 64, 3), dtype=np.uint8)
-    output = rendered(frame, wild_planes(frame, seed, limited=False))
+    output = rendered(frame, wild_coefficients(frame, seed, limited=False))
     before, after = (cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (frame, output))
     assert after[before < 245].max() < 250
     assert after[before > 12].min() > 4
@@ -58,8 +61,8 @@ def test_no_grid_can_burn_out_or_crush_a_pixel(seed):
 @given(seeds, st.floats(0.2, 1.0))
 def test_no_grid_can_flatten_or_overdrive_a_crack(seed, exposure):
     frame = (steel() * exposure).astype(np.uint8).clip(16, 235)
-    planes = wild_planes(frame, seed)
-    depth = (rendered(frame, planes).astype(float) - rendered(frame - 8, planes)) @ LUMA
+    coefficients = wild_coefficients(frame, seed)
+    depth = (rendered(frame, coefficients).astype(float) - rendered(frame - 8, coefficients)) @ LUMA
     assert depth.min() >= 0.5 * 8 - 0.1
     assert depth.max() <= 8 * 8 + 1
 
@@ -69,7 +72,7 @@ def test_grey_stays_grey_and_black_and_white_stay_themselves(seed):
     frame = (
         np.repeat(np.arange(256, dtype=np.uint8), 3 * 16).reshape(256, 16, 3).swapaxes(0, 1).copy()
     )
-    output = rendered(frame, wild_planes(frame, seed))
+    output = rendered(frame, wild_coefficients(frame, seed))
     assert np.ptp(output, axis=2).max() <= 1
     assert (output[:, 0] == 0).all()
     assert (output[:, -1] == 255).all()
@@ -77,6 +80,6 @@ def test_grey_stays_grey_and_black_and_white_stay_themselves(seed):
 
 def test_strength_blends_with_the_frame():
     frame = steel()
-    planes = wild_planes(frame, 1)
-    halfway = cv2.addWeighted(frame, 0.5, rendered(frame, planes), 0.5, 0)
-    assert difference(rendered(frame, planes, 0.5), halfway).max() <= 1
+    coefficients = wild_coefficients(frame, 1)
+    halfway = cv2.addWeighted(frame, 0.5, rendered(frame, coefficients), 0.5, 0)
+    assert difference(rendered(frame, coefficients, 0.5), halfway).max() <= 1

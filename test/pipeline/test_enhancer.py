@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import threading
 from dataclasses import replace
 
 import cv2
@@ -12,7 +11,6 @@ from support import difference, flyover, hazed, scene, steel
 from uw_enhance_ros import Enhancer
 from uw_enhance_ros.errors import DeviceError, FrameError, ModelError, WeightsError
 from uw_enhance_ros.grid import devices
-from uw_enhance_ros.pipeline import pacing
 
 
 @pytest.fixture
@@ -131,7 +129,8 @@ def test_a_model_that_fails_costs_that_frame_only(enhance, fault, monkeypatch):
     untroubled, estimator = enhance.twin(), enhance._setup.estimator
     enhance(first, 0.0), untroubled(first, 0.0)
     with monkeypatch.context() as patch, pytest.raises(ModelError):
-        patch.setattr(estimator, "_run", lambda given: fault(estimator._packed(given)))
+        run = estimator._run
+        patch.setattr(estimator, "_run", lambda *given: [fault(out) for out in run(*given)])
         enhance(second, 0.1)
     assert np.array_equal(enhance(third, 0.2).image, untroubled(third, 0.2).image)
 
@@ -165,17 +164,6 @@ def test_auto_warns_of_a_gpu_that_torch_cannot_use(monkeypatch):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     with pytest.warns(RuntimeWarning, match="there is an NVIDIA GPU"):
         assert Enhancer().device == "cpu"
-
-
-def test_a_slow_model_does_not_hold_up_live_frames(monkeypatch):
-    monkeypatch.setattr(pacing, "BUDGET", -1)
-    enhance, release = Enhancer(live=True, model="ulap"), threading.Event()
-    assert enhance(scene(), 1.0).estimate_age == 0
-    with enhance._setup.estimator.model.register_forward_hook(lambda *_: release.wait() and None):
-        ages = [enhance(scene(), stamp).estimate_age for stamp in (1.25, 1.5)]
-        release.set()
-    assert ages == [0.25, 0.5]
-    assert enhance(steel(), 1.75).estimate_age == 0  # a cut waits for its own estimate
 
 
 def test_a_balanced_picture_is_nearly_left_alone(enhance):

@@ -3,6 +3,11 @@ import pytest
 from support import difference, hazed, scene, steel
 
 from uw_enhance_ros import Enhancer
+from uw_enhance_ros.grid.coefficients import Coefficients
+from uw_enhance_ros.grid.correction import GRID
+from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
+from uw_enhance_ros.pipeline import smoothing
+from uw_enhance_ros.pipeline.view import View
 
 
 def drifted():
@@ -54,15 +59,36 @@ def test_a_still_leaves_a_streams_history_alone():
     assert np.array_equal(interrupted(drifted(), 1.03).image, plain(drifted(), 1.03).image)
 
 
-def test_a_moving_object_leaves_no_ghost():
-    water, enhance = hazed(steel(), 0.4), Enhancer()
-    for number, left in enumerate([20] * 30 + list(range(20, 200, 12))):
-        frame = water.copy()
-        frame[100:150, left : left + 50] = (20, 30, 30)
-        moving = enhance(frame, number / 30).image
-    error = (moving.astype(float) - enhance(frame).image).mean(2)
-    wake, beside = (
-        error[105:145, 25:130].mean(),
-        error[[*range(30, 70), *range(180, 220)], 25:130].mean(),
-    )
-    assert abs(wake - beside) < 6  # the object is over 100 levels darker than the steel
+def test_a_result_says_where_history_was_dropped():
+    enhance = Enhancer()
+    frames = [(scene(), 1.0), (drifted(), 1.1), (steel(), None), (scene(), 1.2), (steel(), 1.3)]
+    assert [enhance(*frame).cut for frame in frames] == [True, False, True, False, True]
+    enhance.configure(model="ulap", contrast=1)
+    changed = enhance(steel(), 1.31)
+    assert not changed.cut
+    assert np.array_equal(changed.image, enhance(steel()).image)
+    assert enhance(steel(), 0.0).cut
+
+
+def ghost():
+    """Levels of error where a dark object stood, a third of a second after it has gone.
+
+    The estimates are a local exposure correction, so the result does not depend on any weights.
+    """
+    water, smoother = hazed(steel(), 0.4), smoothing.Smoother()
+    covered = water.copy()
+    covered[96:144, 96:144] //= 2
+    for number, frame in enumerate([covered] * 5 + [water] * 10):
+        view = View(frame, stamp=number / 30)
+        grid = np.zeros((12, GRID, GRID), np.float32)
+        grid[[0, 5, 10]] = 0.5 / view.colours.mean(2)
+        estimate = Coefficients(grid, view.knees())
+        smoothed = smoother(estimate, view, 0.3, cut=False)
+    images = [CpuRenderer()(water, c, view.area, 1.0, None) for c in (smoothed, estimate)]
+    return difference(*images)[96:144, 96:144].mean()
+
+
+def test_an_object_leaves_no_ghost(monkeypatch):
+    assert ghost() < 2
+    monkeypatch.setattr(smoothing, "MOVED", 1e9)
+    assert ghost() > 20  # so it is the quick pace of changed cells that clears it

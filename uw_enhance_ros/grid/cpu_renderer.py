@@ -1,8 +1,8 @@
 """The renderer as a Numba kernel, uint8 to uint8, outside the GIL."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numba
@@ -10,15 +10,18 @@ import numpy as np
 from numba import types
 
 from uw_enhance_ros.grid.area import Area
+from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID, LUMA
 from uw_enhance_ros.grid.limits import MAX_GAIN
 from uw_enhance_ros.grid.rendering import BLACK, BLOWN, KNEE_SLOPE, PLANES, WHITE, WHITE_SLOPE
+from uw_enhance_ros.grid.workers import Workers
 
 TILE = 320
 """Columns at a time: two widened rows of the grid then fit the first-level cache."""
 SHARE_PIXELS = 150_000
 """Handing fewer pixels than this to another thread costs more than it saves."""
 THREADS = min(4, len(os.sched_getaffinity(0)))
+"""Four render 4K well within a frame's time, and leave a larger machine's other cores free."""
 
 # Typed constants: one float64 in the inner loop would halve its width.
 f32 = np.float32
@@ -111,7 +114,9 @@ def _rows(
         y = end
 
 
+@cache
 def _compiled() -> Callable[..., None]:
+    """Takes seconds the first time after an install; Numba then keeps it on disk."""
     signature = types.void(
         types.Array(types.uint8, 2, "C", readonly=True),
         types.uint8[:, ::1],
@@ -128,30 +133,41 @@ def _compiled() -> Callable[..., None]:
         return numba.njit(signature, **options)(_rows)
 
 
-_kernel = _compiled()
-_helpers = ThreadPoolExecutor(max(THREADS - 1, 1), "render")
+class CpuRenderer:
+    """Shares a large frame's rows between the calling thread and its own."""
 
+    def __init__(self) -> None:
+        self._kernel = _compiled()
+        self._helpers = Workers(THREADS - 1, "uw-render")
 
-def render_on_cpu(
-    frame: np.ndarray, planes: np.ndarray, area: Area, strength: float, out: np.ndarray | None
-) -> np.ndarray:
-    """Render `area` of a contiguous H×W×3 uint8 BGR frame, and copy the rest."""
-    out = np.empty_like(frame) if out is None else out
-    area.copy_outside(frame, out)
-    source, target = frame.reshape(len(frame), -1), out.reshape(len(out), -1)
-    levels, bounds = planes * _TO_LEVELS, tuple(area)
-    shares = min(max(area.height * area.width // SHARE_PIXELS, 1), 2 * THREADS)
+    def __call__(
+        self,
+        frame: np.ndarray,
+        coefficients: Coefficients,
+        area: Area,
+        strength: float,
+        out: np.ndarray | None,
+    ) -> np.ndarray:
+        """Render `area` of a contiguous H×W×3 uint8 BGR frame, and copy the rest."""
+        out = np.empty_like(frame) if out is None else out
+        area.copy_outside(frame, out)
+        source, target = frame.reshape(len(frame), -1), out.reshape(len(out), -1)
+        kernel, levels, bounds = self._kernel, coefficients.planes() * _TO_LEVELS, tuple(area)
+        shares = min(max(area.height * area.width // SHARE_PIXELS, 1), 2 * THREADS)
+        # Shares are taken as threads come free, so a busy second core delays nothing.
+        queue = iter(range(shares))
 
-    def work(queue: Iterator[int]) -> None:
-        for share in queue:
-            first, last = (area.height * edge // shares for edge in (share, share + 1))
-            _kernel(source, target, levels, bounds, first, last, strength)
+        def work() -> None:
+            for share in queue:
+                first, last = (area.height * edge // shares for edge in (share, share + 1))
+                kernel(source, target, levels, bounds, first, last, strength)
 
-    # Shares are taken as threads come free, so a busy second core delays nothing.
-    queue = iter(range(shares))
-    helping = [_helpers.submit(work, queue) for _ in range(min(THREADS, shares) - 1)]
-    work(queue)
-    for helper in helping:
-        if not helper.cancel():
-            helper.result()
-    return out
+        helping = [self._helpers.submit(work) for _ in range(min(THREADS, shares) - 1)]
+        work()
+        for helper in helping:
+            if not helper.cancel():
+                helper.result()  # it is in its last share
+        return out
+
+    def close(self) -> None:
+        self._helpers.close()

@@ -1,10 +1,13 @@
 """Choosing where to run, and running small things there without waste."""
 
+import ctypes
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import torch
 
@@ -13,6 +16,10 @@ from uw_enhance_ros.errors import DeviceError
 CPU = torch.device("cpu")
 GPU_FILES = ("/dev/nvidiactl", "/dev/nvhost-gpu", "/dev/nvgpu")
 """Present with NVIDIA's desktop driver, and on a Jetson."""
+
+Value = TypeVar("Value")
+_capturing = threading.Lock()
+"""CUDA allows a process one capture at a time, and no freeing of memory during it."""
 
 
 def unusable_gpu() -> str | None:
@@ -47,22 +54,33 @@ def one_thread() -> Iterator[None]:
     """Run torch on this thread alone, without autograd.
 
     On thumbnails its thread pool gains little, and then spins on the cores the renderer needs.
+    torch.set_num_threads would also change the count for threads that start meanwhile, and make
+    oneDNN set up its convolutions afresh, so this sets the calling thread's own counts.
     """
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
+    before = torch.get_num_threads()  # also has torch set up this thread now, not part way through
+    set_openmp, set_mkl = map(_setter, ("omp_set_num_threads", "MKL_Set_Num_Threads_Local"))
+    set_openmp(1)
+    mkl_before = set_mkl(1)
     try:
         with torch.inference_mode():
             yield
     finally:
-        torch.set_num_threads(before)
+        set_mkl(mkl_before)
+        set_openmp(before)
+
+
+@cache
+def _setter(name: str) -> Callable[[int], int]:
+    """A function of the libraries that torch is linked with. ARM builds have no MKL."""
+    return getattr(ctypes.PyDLL(torch._C.__file__), name, lambda _: 0)
 
 
 @contextmanager
 def on_gpu(device: torch.device, purpose: str) -> Iterator[None]:
     """Work on the stream kept for `purpose`, and wait for it. Any failure is a DeviceError."""
     try:
-        stream = _stream(device, purpose)
-        with torch.cuda.stream(stream), torch.inference_mode():
+        stream, in_use = _stream(device, purpose)
+        with in_use, torch.cuda.stream(stream), torch.inference_mode():
             yield
             stream.synchronize()
     except RuntimeError as error:
@@ -71,45 +89,35 @@ def on_gpu(device: torch.device, purpose: str) -> Iterator[None]:
 
 
 @cache
-def _stream(device: torch.device, purpose: str) -> torch.cuda.Stream:
+def _stream(device: torch.device, purpose: str) -> "tuple[torch.cuda.Stream, threading.Lock]":
     # Reused, because torch keeps freed memory and a cuBLAS workspace for each stream it has seen.
-    return torch.cuda.Stream(device)
+    # Locked, because a capture would record whatever another thread put on its stream.
+    return torch.cuda.Stream(device), threading.Lock()
 
 
-def captured(work: Callable[[], torch.Tensor]) -> Callable[[], torch.Tensor]:
+def captured(work: Callable[[], Value]) -> Callable[[], Value]:
     """`work` as a CUDA graph, so that its many small kernels cost one launch. Call in `on_gpu`.
 
     It must read the same tensors each time, and its result is overwritten by the next call.
     """
     work()
     graph = torch.cuda.CUDAGraph()
-    # Thread-local, because another thread may be rendering while a new model loads.
-    graph.capture_begin(capture_error_mode="thread_local")
-    try:
-        result = work()
-    finally:
-        graph.capture_end()
+    with _capturing:
+        # Thread-local, because another thread may be rendering while a new model loads.
+        graph.capture_begin(capture_error_mode="thread_local")
+        try:
+            result = work()
+        finally:
+            graph.capture_end()
 
-    def replay() -> torch.Tensor:
+    def replay() -> Value:
         graph.replay()
         return result
 
     return replay
 
 
-def traced(
-    work: Callable[[torch.Tensor], torch.Tensor], example: torch.Tensor
-) -> Callable[[torch.Tensor], torch.Tensor]:
-    """`work`, for inputs like `example`, without Python between its many small operations.
-
-    torch.compile, which is meant to replace this, takes many seconds at each start.
-    """
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        graph = torch.jit.trace(lambda given: work(given), example, check_trace=False)
-
-    def run(given: torch.Tensor) -> torch.Tensor:
-        with torch.jit.optimized_execution(False):  # or it pauses to recompile after a few frames
-            return graph(given)
-
-    return run
+def release_gpu_memory() -> None:
+    """Give back what dropped graphs and buffers held, which torch would otherwise keep."""
+    with _capturing:
+        torch.cuda.empty_cache()

@@ -7,10 +7,17 @@ from uw_enhance_ros.grid.area import Area
 DARKEST_BAR = 24
 """Video black is 16 when its range was not expanded; compression adds a little."""
 TOLERANCE = 4
+"""Levels by which compression leaves a bar uneven, away from the picture."""
 RINGING, MACROBLOCK = 12, 16
 """Beside the picture, compression disturbs a bar by this many levels, over this many lines."""
 PROBES = 64
-"""Pixels read from each line."""
+"""Pixels read from each line: enough to outvote a caption."""
+WIDEST_BAR = 0.45
+"""Of the frame, each side. Upright video in a wide frame has 0.34."""
+CAPTION = 0.4
+"""The share of a bar's outer line that may be lit; a line of text leaves most of it dark."""
+EVEN = 0.9
+"""The share of some line near the edge that must be at the bar's level, as dark water is not."""
 
 
 def picture_area(frame: np.ndarray) -> Area:
@@ -34,14 +41,14 @@ def _bar(lines: np.ndarray) -> int:
 
     The straight edge is what tells a bar from the darkness beyond the lamps.
     """
-    probes = lines[: int(len(lines) * 0.45), :: max(lines.shape[1] // PROBES, 1)]
-    if len(probes) < 4 or np.count_nonzero(probes[0] > DARKEST_BAR) > 0.4 * probes[0].size:
+    probes = lines[: int(len(lines) * WIDEST_BAR), :: max(lines.shape[1] // PROBES, 1)]
+    if len(probes) < 4 or np.count_nonzero(probes[0] > DARKEST_BAR) > CAPTION * probes[0].size:
         return 0
     levels = np.maximum(np.maximum(probes[..., 0], probes[..., 1]), probes[..., 2])
     level = int(np.sort(levels[0])[levels.shape[1] // 2])
     edge = int(np.argmax(np.count_nonzero(levels > level + RINGING, axis=1) > levels.shape[1] / 2))
     nearby = levels[max(edge - MACROBLOCK, 0) : edge]
-    if edge == 0 or (nearby <= level + TOLERANCE).mean(1).max() < 0.9:
+    if edge == 0 or (nearby <= level + TOLERANCE).mean(1).max() < EVEN:
         return 0
     # Scaling softens the edge, so the step is taken over a few lines.
     before, after = np.median(nearby[-3:]), np.median(levels[edge : edge + 4], axis=1)

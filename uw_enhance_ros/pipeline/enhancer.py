@@ -1,9 +1,8 @@
-"""The frame path: thumbnail, model, limits, smoothing, renderer."""
+"""The frame path: view, estimate, smooth, apply."""
 
 import math
 import threading
 import warnings
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -11,20 +10,22 @@ import cv2
 import numpy as np
 import torch
 
-from uw_enhance_ros.errors import DeviceError, FrameError
+from uw_enhance_ros.errors import DeviceError, EnhanceError, FrameError
 from uw_enhance_ros.grid.area import Area, check_size
-from uw_enhance_ros.grid.cpu_renderer import render_on_cpu
+from uw_enhance_ros.grid.coefficients import Coefficients
+from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
 from uw_enhance_ros.grid.cuda_renderer import CudaRenderer
 from uw_enhance_ros.grid.devices import CPU, choose_device
 from uw_enhance_ros.models.weights import WeightsFile
-from uw_enhance_ros.pipeline.estimator import Estimator
-from uw_enhance_ros.pipeline.pacing import Pacer, Sight, read
+from uw_enhance_ros.pipeline.cuts import is_cut
+from uw_enhance_ros.pipeline.estimator import Estimate, Estimator
+from uw_enhance_ros.pipeline.pacing import Pacer
 from uw_enhance_ros.pipeline.result import Result
-from uw_enhance_ros.pipeline.smoothing import Smoother, cell_colours
+from uw_enhance_ros.pipeline.smoothing import Smoother
 from uw_enhance_ros.pipeline.view import View
 from uw_enhance_ros.settings import Settings
 
-Renderer = Callable[[np.ndarray, np.ndarray, Area, float, np.ndarray | None], np.ndarray]
+Renderer = CpuRenderer | CudaRenderer
 
 
 @dataclass(frozen=True)
@@ -45,13 +46,23 @@ class Enhancer:
 
     With `live`, a model too slow for video estimates in the background and frames use its latest
     estimate. Without it, the same frames and stamps always give the same output.
+
+    `close`, or leaving a `with` block, ends its threads at once; dropping it does so too.
     """
 
     def __init__(self, *, live: bool = False, **settings: Any) -> None:
         self._live = live
         self._changing = threading.Lock()
+        self._closed = False
+        self._previous: View | None = None
         chosen = Settings().changed(settings)
         self._setup = self._load(chosen, choose_device(chosen.device))
+
+    def __enter__(self) -> "Enhancer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     @property
     def settings(self) -> Settings:
@@ -79,16 +90,25 @@ class Enhancer:
     def configure(self, **changes: Any) -> None:
         """Change settings, from any thread. If this raises, nothing has changed."""
         with self._changing:
+            self._check_open()
             old = self._setup
             settings = old.settings.changed(changes)
             if "device" in changes:
                 self._setup = self._load(settings, choose_device(settings.device))
             elif changes.keys() & {"model", "weights"}:
-                self._setup = self._load(settings, old.device, old.gpu_failure)
+                self._setup = self._load(settings, old.device, old.gpu_failure, old.renderer)
             elif changes.keys() & {"contrast", "ignore_regions", "render"}:
                 self._setup = replace(old, settings=settings, smoother=Smoother())
             else:
                 self._setup = replace(old, settings=settings)
+
+    def close(self) -> None:
+        """End its threads and free its buffers on the GPU. It takes no frames afterwards."""
+        with self._changing:
+            if not self._closed:
+                self._closed = True
+                self._setup.pacer.close()
+                self._setup.renderer.close()
 
     def __call__(
         self, frame: np.ndarray, stamp: float | None = None, *, out: np.ndarray | None = None
@@ -97,10 +117,10 @@ class Enhancer:
 
         `out`, a contiguous array like the frame, receives the image in place of a new one.
         """
+        self._check_open()
         frame = _checked(frame, stamp, out)
-        setup = self._setup
         try:
-            return self._enhance(setup, frame, stamp, out)
+            return self._enhance(self._setup, frame, stamp, out)
         except DeviceError as error:
             with self._changing:
                 self._setup = self._leave_gpu(self._setup.settings, error)
@@ -109,33 +129,37 @@ class Enhancer:
     def _enhance(
         self, setup: _Setup, frame: np.ndarray, stamp: float | None, out: np.ndarray | None
     ) -> Result:
-        settings, estimator = setup.settings, setup.estimator
-        view = View(frame, settings.ignore_regions)
-        thumbnail = view.thumbnail(estimator.model.side)
-        sight = Sight(view, thumbnail, cell_colours(thumbnail), stamp or 0.0)
-        if stamp is None:
-            reading = read(estimator, sight, settings.contrast)
-            planes = reading.planes
-        else:
-            fresh = settings.render == "native" or setup.smoother.starts_over(sight.colours, stamp)
-            reading = setup.pacer(sight, settings.contrast, settings.smoothing, fresh)
-            planes = setup.smoother(reading.planes, sight.colours, stamp, settings.smoothing)
-        if settings.render == "grid" and settings.strength > 0:
-            image = setup.renderer(frame, planes, view.area, settings.strength, out)
-        else:
-            image = np.empty_like(frame) if out is None else out
-            image[:] = frame
-            if settings.strength > 0:
-                picture = view.area.of(image)
-                own = estimator.native(picture, settings.native_size)
-                cv2.addWeighted(own, settings.strength, picture, 1 - settings.strength, 0, picture)
-        source, age = estimator.model.transmission_source, sight.stamp - reading.sight.stamp
-        return Result(image, estimator.name, source, age, view, reading.transmission)
+        view = View(frame, setup.settings.ignore_regions, stamp or 0.0)
+        still = stamp is None
+        cut = still or is_cut(self._previous, view)
+        estimate, coefficients = _estimate(setup, view, still, cut)
+        image = _apply(setup, coefficients, frame, view.area, out)
+        if not still:
+            self._previous = view
+        return Result(
+            image=image,
+            model=setup.estimator.name,
+            transmission_source=setup.estimator.model.transmission_source,
+            estimate_age=view.stamp - estimate.view.stamp,
+            cut=cut,
+            view=view,
+            small_transmission=estimate.transmission,
+        )
 
-    def _load(self, settings: Settings, device: torch.device, failure: str | None = None) -> _Setup:
+    def _check_open(self) -> None:
+        if self._closed:
+            raise EnhanceError("this Enhancer is closed")
+
+    def _load(
+        self,
+        settings: Settings,
+        device: torch.device,
+        failure: str | None = None,
+        renderer: Renderer | None = None,
+    ) -> _Setup:
         try:
             estimator = Estimator(settings.model, settings.weights, device)
-            renderer = CudaRenderer(device) if device.type == "cuda" else render_on_cpu
+            renderer = renderer or (CpuRenderer() if device == CPU else CudaRenderer(device))
         except DeviceError as error:
             return self._leave_gpu(settings, error)
         pacer = Pacer(estimator, self._live)
@@ -146,6 +170,33 @@ class Enhancer:
             raise error
         warnings.warn(f"moving to the CPU: {error}", RuntimeWarning, stacklevel=3)
         return self._load(settings, CPU, str(error))
+
+
+def _estimate(setup: _Setup, view: View, still: bool, cut: bool) -> tuple[Estimate, Coefficients]:
+    """The estimate that serves this view, and its coefficients after smoothing."""
+    settings = setup.settings
+    if still:
+        estimate = setup.estimator(view, settings.contrast)
+        return estimate, estimate.coefficients
+    fresh = cut or not setup.smoother.has_history or settings.render == "native"
+    estimate = setup.pacer(view, settings.contrast, settings.smoothing, fresh)
+    return estimate, setup.smoother(estimate.coefficients, view, settings.smoothing, cut)
+
+
+def _apply(
+    setup: _Setup, coefficients: Coefficients, frame: np.ndarray, area: Area, out: np.ndarray | None
+) -> np.ndarray:
+    """The enhanced image: the only step that touches every pixel."""
+    settings = setup.settings
+    if settings.render == "grid" and settings.strength > 0:
+        return setup.renderer(frame, coefficients, area, settings.strength, out)
+    image = np.empty_like(frame) if out is None else out
+    image[:] = frame
+    if settings.strength > 0:
+        picture = area.of(image)
+        own = setup.estimator.native(picture, settings.native_size)
+        cv2.addWeighted(own, settings.strength, picture, 1 - settings.strength, 0, picture)
+    return image
 
 
 def _checked(frame: np.ndarray, stamp: float | None, out: np.ndarray | None) -> np.ndarray:

@@ -1,8 +1,8 @@
 """One model, loaded on one device, as the frame path calls it."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import NamedTuple
 
 import cv2
@@ -11,22 +11,29 @@ import torch
 from torch import Tensor
 
 from uw_enhance_ros.errors import EnhanceError, ModelError
-from uw_enhance_ros.grid.correction import GRID
-from uw_enhance_ros.grid.devices import CPU, captured, on_gpu, one_thread, traced
+from uw_enhance_ros.grid.coefficients import Coefficients
+from uw_enhance_ros.grid.devices import CPU, captured, on_gpu, one_thread
 from uw_enhance_ros.grid.limits import Limits
+from uw_enhance_ros.grid.tracing import traced
+from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.weights import load_model
+from uw_enhance_ros.pipeline.view import View
 
-GRID_VALUES = 12 * GRID * GRID
+SMALLEST_NATIVE = 16
+"""Pixels a side: what the networks' halvings and the priors' windows need."""
 
-_traces: dict[str, Callable[[Tensor], Tensor]] = {}
-"""By the weights' hash. torch never frees a trace, so each is made once."""
+Run = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
+"""From a thumbnail and the contrast to a grid and a transmission."""
 
 
 class Estimate(NamedTuple):
-    grid: np.ndarray
-    """12×GRID×GRID float32, within the limits."""
+    """What a model's Correction of one view comes to, ready to apply to frames."""
+
+    coefficients: Coefficients
     transmission: np.ndarray
-    """A small square float32 map."""
+    """A small float32 map."""
+    view: View
+    """What the model saw."""
 
 
 class Estimator:
@@ -37,80 +44,74 @@ class Estimator:
         self.model, self.weights = load_model(name, weights)
         self.model.requires_grad_(False)
         self._device = device if self.model.learned else CPU
-        self._run: Callable[[Tensor], Tensor] | None = None  # a faster `_packed`
         with self._context("load"), torch.inference_mode(False):
             self.model.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-            self._limits = Limits().to(self._device)
-        side = self.model.side
-        example = np.random.default_rng(0).random((side, side, 3), np.float32)
-        if self._device != CPU:
-            self._run = self._captured(_pack(example, 0))
-        elif self.model.tiny and self.weights:
-            if self.weights.sha256 not in _traces:
-                with self._context("load"):
-                    _traces[self.weights.sha256] = traced(self._packed, _pack(example, 0))
-            self._run = _traces[self.weights.sha256]
+            self._run: Run = partial(_limited, self.model, Limits().to(self._device))
+        example = View(np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8))
+        with self._context("load"):
+            if self._device != CPU:
+                self._run = _replayed(self._run, self._inputs(example, 0), self._device)
+            elif self.model.tiny:
+                self._run = traced(self._run, *self._inputs(example, 0))
         self(example, 0)
 
-    def __call__(self, thumbnail: np.ndarray, contrast: float) -> Estimate:
-        """`thumbnail` is side×side×3 float32 BGR in [0, 1]."""
-        run = self._run or self._packed
-        values = self._checked(lambda: run(_pack(thumbnail, contrast)), "estimate")
-        side = math.isqrt(len(values) - GRID_VALUES)
-        grid, transmission = values[:GRID_VALUES], values[GRID_VALUES:]
-        return Estimate(grid.reshape(12, GRID, GRID), transmission.reshape(side, side))
+    def __call__(self, view: View, contrast: float) -> Estimate:
+        inputs = self._inputs(view, contrast)
+        grid, transmission = self._checked(lambda: self._run(*inputs), "estimate")
+        return Estimate(Coefficients(grid, view.knees()), transmission, view)
 
     def native(self, picture: np.ndarray, longest: int) -> np.ndarray:
         """The method's own pixels for an H×W×3 uint8 BGR picture, at the picture's size."""
         size, stride = picture.shape[1::-1], self.model.stride
         scale = min(longest / max(size), 1)
-        working = [max(round(side * scale / stride) * stride, 16) for side in size]
+        working = [max(round(side * scale / stride) * stride, SMALLEST_NATIVE) for side in size]
         small = torch.from_numpy(cv2.resize(picture, working, interpolation=cv2.INTER_AREA))
 
-        def run() -> Tensor:
+        def run() -> list[Tensor]:
             image = small.to(self._device).permute(2, 0, 1)[None] / 255
-            return self.model.native(image)[0].permute(1, 2, 0).mul(255).contiguous()
+            return [self.model.native(image)[0].permute(1, 2, 0).mul(255).contiguous()]
 
-        output = self._checked(run, "native").clip(0, 255).round().astype(np.uint8)
+        [levels] = self._checked(run, "native")
+        output = levels.clip(0, 255).round().astype(np.uint8)
         return cv2.resize(output, size, interpolation=cv2.INTER_CUBIC)
+
+    def _inputs(self, view: View, contrast: float) -> tuple[Tensor, Tensor]:
+        planar = np.ascontiguousarray(view.thumbnail(self.model.side).transpose(2, 0, 1))
+        return torch.from_numpy(planar[None]), torch.from_numpy(np.array(contrast, np.float32))
 
     def _context(self, purpose: str) -> AbstractContextManager[None]:
         if self._device != CPU:
             return on_gpu(self._device, purpose)
         return torch.inference_mode() if purpose == "native" else one_thread()
 
-    def _checked(self, run: Callable[[], Tensor], purpose: str) -> np.ndarray:
+    def _checked(self, run: Callable[[], Sequence[Tensor]], purpose: str) -> list[np.ndarray]:
         try:
             with self._context(purpose):
-                values = run().cpu().numpy()
+                arrays = [tensor.cpu().numpy() for tensor in run()]
         except EnhanceError:
             raise
         except Exception as error:
             raise ModelError(f"{self.name} failed on this frame: {error}") from error
-        if not np.isfinite(values).all():
+        if not all(np.isfinite(array).all() for array in arrays):
             raise ModelError(f"{self.name} gave values that are not finite on this frame")
-        return values
-
-    def _packed(self, packed: Tensor) -> Tensor:
-        # One array in and one out: each crossing to a GPU costs more than the model does there.
-        side = self.model.side
-        thumbnail = packed[:-1].view(1, 3, side, side)
-        grid, transmission = self.model(thumbnail)
-        grid = self._limits(grid, thumbnail, packed[-1])
-        return torch.cat([grid.flatten(), transmission.clamp(0, 1).flatten()])
-
-    def _captured(self, example: Tensor) -> Callable[[Tensor], Tensor]:
-        with self._context("load"):
-            given = example.to(self._device)
-            work = captured(lambda: self._packed(given))
-
-        def replay(packed: Tensor) -> Tensor:
-            given.copy_(packed, non_blocking=True)
-            return work()
-
-        return replay
+        return arrays
 
 
-def _pack(thumbnail: np.ndarray, contrast: float) -> Tensor:
-    planar = thumbnail.transpose(2, 0, 1).ravel()
-    return torch.from_numpy(np.append(planar, np.float32(contrast)))
+def _limited(
+    model: Model, limits: Limits, thumbnail: Tensor, contrast: Tensor
+) -> tuple[Tensor, Tensor]:
+    grid, transmission = model(thumbnail)
+    return limits(grid, thumbnail, contrast)[0].flatten(0, 1), transmission[0, 0].clamp(0, 1)
+
+
+def _replayed(run: Run, examples: Sequence[Tensor], device: torch.device) -> Run:
+    """`run` as a CUDA graph, which reads its inputs from fixed places on the GPU."""
+    places = [example.to(device) for example in examples]
+    graph = captured(lambda: run(*places))
+
+    def replay(*inputs: Tensor) -> tuple[Tensor, Tensor]:
+        for place, given in zip(places, inputs, strict=True):
+            place.copy_(given, non_blocking=True)
+        return graph()
+
+    return replay

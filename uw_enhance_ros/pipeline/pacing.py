@@ -2,44 +2,32 @@
 
 import time
 from collections import deque
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, wait
 from typing import NamedTuple
 
 import cv2
-import numpy as np
 
-from uw_enhance_ros.pipeline.estimator import Estimator
+from uw_enhance_ros.errors import ModelError
+from uw_enhance_ros.grid.workers import Workers
+from uw_enhance_ros.pipeline.estimator import Estimate, Estimator
 from uw_enhance_ros.pipeline.view import View
 
 LIFETIME = 0.3
-"""The share of the smoothing time for which an estimate serves a view that has not changed."""
+"""The share of the smoothing time for which an estimate serves a view that has not changed. In that
+time the filter would have taken up only a few percent of a newer one."""
 UNCHANGED = 0.1
-"""No cell's colour has moved further than this."""
+"""No cell's colour has moved further than this, as one would if an object had entered it."""
 BUDGET = 0.010
-"""Seconds of processor time an estimate may add to a live frame."""
-
-_background = ThreadPoolExecutor(1, "estimate")
-
-
-class Sight(NamedTuple):
-    """A frame, as estimates see it."""
-
-    view: View
-    thumbnail: np.ndarray
-    colours: np.ndarray
-    stamp: float
+"""Seconds of processor time an estimate may add to a live frame: under a third of one at 30 Hz."""
+TIMED_ESTIMATES = 5
+"""The quickest of this many is held to the budget, so that one slow call decides nothing."""
+HUNG_SECONDS = 20.0
+"""A background estimate is taken to have hung after this long; the slowest takes under a second."""
 
 
-class Reading(NamedTuple):
-    planes: np.ndarray
-    """The renderer's coefficients."""
-    transmission: np.ndarray
-    sight: Sight
-
-
-def read(estimator: Estimator, sight: Sight, contrast: float) -> Reading:
-    grid, transmission = estimator(sight.thumbnail, contrast)
-    return Reading(np.concatenate([grid, sight.view.knees()]), transmission, sight)
+class _Pending(NamedTuple):
+    estimate: Future[Estimate]
+    deadline: float
 
 
 class Pacer:
@@ -50,37 +38,58 @@ class Pacer:
 
     def __init__(self, estimator: Estimator, live: bool) -> None:
         self._estimator, self._live = estimator, live
-        self._costs = deque([0.0], maxlen=5)
-        self._latest: Reading | None = None
-        self._pending: Future[Reading] | None = None
+        self._background = Workers(1, "uw-estimate")
+        self._costs = deque([0.0], maxlen=TIMED_ESTIMATES)
+        self._latest: Estimate | None = None
+        self._pending: _Pending | None = None
 
-    def __call__(self, sight: Sight, contrast: float, smoothing: float, fresh: bool) -> Reading:
+    def __call__(self, view: View, contrast: float, smoothing: float, fresh: bool) -> Estimate:
         """`fresh` insists on this frame's own estimate, as after a cut."""
-        if not fresh and self._pending is not None and self._pending.done():
-            finished, self._pending = self._pending, None
+        if fresh:
+            self._latest = None
+        elif finished := self._collect(block=False):
             self._latest = finished.result()
-        latest = None if fresh else self._latest
-        if latest is not None and _serves(latest.sight, sight, smoothing):
-            return latest
-        if latest is not None and self._live and min(self._costs) > BUDGET:
-            self._pending = self._pending or _background.submit(self._timed, sight, contrast)
-            return latest
-        pending, self._pending, self._latest = self._pending, None, None
-        if pending is not None:
-            wait([pending])  # the estimator takes one call at a time
-        self._latest = self._timed(sight, contrast)
+        if self._latest is not None:
+            if _serves(self._latest.view, view, smoothing):
+                return self._latest
+            if self._live and min(self._costs) > BUDGET:
+                self._pending = self._pending or _Pending(
+                    self._background.submit(lambda: self._timed(view, contrast)),
+                    time.monotonic() + HUNG_SECONDS,
+                )
+                return self._latest
+        self._latest = None  # so that, if this fails, the next frame does not use an older one
+        self._collect(block=True)  # the estimator takes one call at a time
+        self._latest = self._timed(view, contrast)
         return self._latest
 
-    def _timed(self, sight: Sight, contrast: float) -> Reading:
+    def close(self) -> None:
+        self._background.close()
+
+    def _collect(self, block: bool) -> Future[Estimate] | None:
+        """The background estimate, if there is one and it has ended."""
+        if self._pending is None:
+            return None
+        estimate, deadline = self._pending
+        if block:
+            wait([estimate], max(deadline - time.monotonic(), 0))
+        if estimate.done():
+            self._pending = None
+            return estimate
+        if block or time.monotonic() > deadline:
+            raise ModelError(f"{self._estimator.name} has not answered in {HUNG_SECONDS:g} s")
+        return None
+
+    def _timed(self, view: View, contrast: float) -> Estimate:
         start = time.thread_time()
-        reading = read(self._estimator, sight, contrast)
+        estimate = self._estimator(view, contrast)
         self._costs.append(time.thread_time() - start)
-        return reading
+        return estimate
 
 
-def _serves(old: Sight, new: Sight, smoothing: float) -> bool:
+def _serves(old: View, new: View, smoothing: float) -> bool:
     return (
-        0 < new.stamp - old.stamp < LIFETIME * min(smoothing, 1)
-        and (old.view.shape, old.view.area) == (new.view.shape, new.view.area)
+        0 < new.stamp - old.stamp < LIFETIME * min(smoothing, 1)  # the map is not smoothed
+        and (old.shape, old.area) == (new.shape, new.area)
         and cv2.norm(old.colours, new.colours, cv2.NORM_INF) < UNCHANGED
     )

@@ -19,6 +19,9 @@ class Result:
     """'model', or 'prior' for a model that has no transmission of its own."""
     estimate_age: float
     """Seconds between the frame that the model saw and this one."""
+    cut: bool
+    """Whether the frame has nothing to do with the one before, so that history should be dropped:
+    a first frame, a still, another scene, lamps that switched, or a stamp that went back."""
     view: View
     small_transmission: np.ndarray
 

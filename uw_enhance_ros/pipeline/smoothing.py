@@ -1,21 +1,36 @@
 """Smoothing the renderer's coefficients over time."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
+from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID
+from uw_enhance_ros.pipeline.view import View
 
 UNTIMED_STEP = 1 / 30
-"""Seconds assumed between frames that carry the same stamp."""
-CUT = 0.09
-"""A mean change of colour between two frames beyond which they are different scenes."""
-SWITCH = 0.05
-"""The same for a change of the whole frame in one direction, as when the lamps switch."""
+"""Seconds assumed between frames that carry the same stamp: the usual frame rate."""
+LONGEST_STEP = 1e3
+"""Seconds after which no history is left; the bound keeps a wild stamp within float32."""
 STILL_PACE = 0.1
+"""The share of the set pace at which a still cell follows: slow enough to hide an estimate's noise,
+and over 0 so that it arrives in the end."""
 MOVED = 0.03
-"""A cell whose colour has moved this far follows at the set time constant."""
+"""A cell whose colour has moved this far follows at the set pace. At 8 levels of a cell's mean it
+is far above sensor noise, and below any object that would leave a ghost."""
 WRONG = 0.36
-"""So does a grid whose coefficients are this far from the estimate's, as when silt clears."""
+"""So does a grid whose coefficients are this far from the estimate's, as when silt clears. A third
+of the identity's gain is more than estimates of one scene differ by."""
+
+
+class _History(NamedTuple):
+    coefficients: Coefficients
+    colours: np.ndarray
+    """The cells' colours, filtered alike: the picture that the coefficients suit."""
+    moved: np.ndarray
+    """GRID×GRID: the pace that each cell has gained from a change in it."""
+    stamp: float
 
 
 class Smoother:
@@ -27,40 +42,29 @@ class Smoother:
     """
 
     def __init__(self) -> None:
-        self._stamp = np.inf
-        self._state = np.empty(0, np.float32)  # the coefficients, then the colours they suit
-        self._colours = np.empty(0, np.float32)
-        self._moved = np.zeros((GRID, GRID), np.float32)
+        self._history: _History | None = None
 
-    def starts_over(self, colours: np.ndarray, stamp: float) -> bool:
-        """Whether this frame has nothing to do with the last."""
-        if stamp < self._stamp:
-            return True
-        change = colours - self._colours
-        shift = max(map(abs, cv2.mean(change)))
-        return shift > SWITCH or cv2.norm(change, cv2.NORM_L1) > CUT * change.size
+    @property
+    def has_history(self) -> bool:
+        return self._history is not None
 
-    def __call__(
-        self, planes: np.ndarray, colours: np.ndarray, stamp: float, seconds: float
-    ) -> np.ndarray:
-        """Smooth N×GRID×GRID `planes`; `colours` is from `cell_colours`."""
-        state = np.concatenate([planes, colours.transpose(2, 0, 1)])
-        if seconds > 0 and not self.starts_over(colours, stamp):
-            step = state - self._state
-            moved = cv2.blur(np.square(step[-3:]).sum(0), (3, 3)) / (3 * MOVED**2)
-            moved /= 1 + moved.mean()  # when all moves it is the camera, and nothing stands out
-            wrong = cv2.norm(step[:-3].ravel(), cv2.NORM_L2SQR) / (step[:-3].size * WRONG**2)
-            elapsed = min(stamp - self._stamp, 1e3) or UNTIMED_STEP
-            pace = np.float32(-elapsed / seconds)
-            # A cell stays quick for a while, since an object still sways it from next door.
-            self._moved = np.maximum(moved, self._moved * np.exp(pace))
-            state -= step * np.exp((STILL_PACE + wrong**2 + self._moved) * pace)
-        else:
-            self._moved[:] = 0
-        self._state, self._colours, self._stamp = state, colours, stamp
-        return state[:-3]
-
-
-def cell_colours(thumbnail: np.ndarray) -> np.ndarray:
-    """GRID×GRID×3 mean colours of an S×S×3 float32 thumbnail."""
-    return cv2.resize(thumbnail, (GRID, GRID), interpolation=cv2.INTER_AREA)
+    def __call__(self, new: Coefficients, view: View, seconds: float, cut: bool) -> Coefficients:
+        """The coefficients for `view`, from its estimate's; `seconds` is the time constant."""
+        old, colours = self._history, view.colours
+        if old is None or cut or seconds == 0:
+            self._history = _History(new, colours, np.zeros((GRID, GRID), np.float32), view.stamp)
+            return new
+        steps = [now - before for now, before in zip(new, old.coefficients, strict=True)]
+        change = colours - old.colours
+        moved = cv2.blur(np.square(change).sum(2), (3, 3)) / (3 * MOVED**2)
+        moved /= 1 + moved.mean()  # when all moves it is the camera, and nothing stands out
+        wrong = sum(cv2.norm(step.ravel(), cv2.NORM_L2SQR) for step in steps)
+        wrong /= sum(step.size for step in steps) * WRONG**2
+        elapsed = min(view.stamp - old.stamp, LONGEST_STEP) or UNTIMED_STEP
+        pace = np.float32(-elapsed / seconds)
+        # A cell stays quick for a while, since an object still sways it from next door.
+        moved = np.maximum(moved, old.moved * np.exp(pace))
+        lag = np.exp((STILL_PACE + wrong**2 + moved) * pace)
+        smoothed = Coefficients(*(now - step * lag for now, step in zip(new, steps, strict=True)))
+        self._history = _History(smoothed, colours - change * lag[..., None], moved, view.stamp)
+        return smoothed

@@ -7,22 +7,31 @@ import cv2
 import numpy as np
 import torch
 
+from uw_enhance_ros.grid.correction import GRID
 from uw_enhance_ros.grid.devices import one_thread
 from uw_enhance_ros.grid.rendering import knees
 from uw_enhance_ros.pipeline.borders import picture_area
 from uw_enhance_ros.settings import Region
 
 SAMPLE = 256
+"""Pixels a side: each pixel of a 64×64 thumbnail then averages 16, which quarters the noise."""
 CHEQUERS = (np.indices((SAMPLE, SAMPLE)).sum(0) % 2 * 255).astype(np.uint8)
 GLARE = 240
 """A pixel this bright in every channel is a lamp or a caption, and says nothing of the water."""
+MOSTLY_HIDDEN = 0.25
+"""A thumbnail's pixel with this share hidden counts for nothing: a lamp's halo fills the rest."""
+FAR_WEIGHT = 1e-2
+"""Of the whole picture's colour in a filled part: it decides only where nothing near is seen."""
 
 
 class View:
     """A frame's picture, without its black bars, sampled to SAMPLE×SAMPLE."""
 
-    def __init__(self, frame: np.ndarray, ignore: Sequence[Region] = ()) -> None:
+    def __init__(
+        self, frame: np.ndarray, ignore: Sequence[Region] = (), stamp: float = 0.0
+    ) -> None:
         """`frame` is H×W×3 uint8 BGR. No reference to it is kept."""
+        self.stamp = stamp
         self.shape: tuple[int, int] = frame.shape[0], frame.shape[1]
         self.area = picture_area(frame)
         # Averaging every pixel would cost more than the rest of the frame path together.
@@ -33,24 +42,21 @@ class View:
         """The same, with glare too."""
         if self.ignored is not None:
             self.hidden = cv2.bitwise_or(self.hidden, self.ignored)
+        self._any_hidden = cv2.countNonZero(self.hidden) > 0
+        self.colours = self._cell_colours()
+        """GRID×GRID×3 float32 in [0, 1]: each cell's mean, by which change is judged."""
 
     def thumbnail(self, side: int) -> np.ndarray:
         """side×side×3 float32 BGR in [0, 1], with hidden parts filled from around them."""
         small = cv2.resize(self.sample, (side, side), interpolation=cv2.INTER_AREA)
         thumbnail = small * np.float32(1 / 255)
-        if not cv2.countNonZero(self.hidden):
+        if not self._any_hidden:
             return thumbnail
         hidden = cv2.resize(self.hidden, (side, side), interpolation=cv2.INTER_AREA)
-        weight = np.maximum(1 - hidden * np.float32(4 / 255), 0)
+        weight = np.maximum(1 - hidden * np.float32(1 / (255 * MOSTLY_HIDDEN)), 0)
         if not weight.any():
             return thumbnail
-        # Premultiplied colour and its weight; each term takes over where the last has nothing.
-        seen = cv2.merge([*(plane * weight for plane in cv2.split(thumbnail)), weight])
-        near = cv2.blur(seen, (side // 8 + 1,) * 2)
-        around = cv2.add(near, tuple(1e-2 * total for total in cv2.mean(seen)))
-        *colour, share = cv2.split(around)
-        fill = (1 - weight) / share
-        return cv2.merge([c * fill + s for c, s in zip(colour, cv2.split(seen), strict=False)])
+        return _filled([plane * weight for plane in cv2.split(thumbnail)], weight)
 
     def knees(self) -> np.ndarray:
         """2×GRID×GRID intercepts of the roll-off."""
@@ -59,6 +65,12 @@ class View:
             cv2.copyTo(CHEQUERS, self.ignored, levels)
         with one_thread():
             return knees(torch.from_numpy(levels)[None, None], 255)[0].numpy()
+
+    def _cell_colours(self) -> np.ndarray:
+        seen = cv2.bitwise_not(self.hidden)
+        if not self._any_hidden or not cv2.countNonZero(seen):
+            return _cell_means(self.sample)
+        return _filled(cv2.split(_cell_means(cv2.copyTo(self.sample, seen))), _cell_means(seen))
 
     def _mask(self, regions: Sequence[Region]) -> np.ndarray:
         mask = np.zeros((SAMPLE, SAMPLE), np.uint8)
@@ -69,6 +81,23 @@ class View:
                 _span(x * columns - self.area.left, width * columns, self.area.width),
             ] = 255
         return mask
+
+
+def _cell_means(sample: np.ndarray) -> np.ndarray:
+    """SAMPLE×SAMPLE uint8 to GRID×GRID float32 in [0, 1]."""
+    step = SAMPLE // GRID
+    corners = cv2.integral(sample)[::step, ::step]
+    bands = corners[1:] - corners[:-1]
+    return (bands[:, 1:] - bands[:, :-1]).astype(np.float32) / (255 * step**2)
+
+
+def _filled(weighted: Sequence[np.ndarray], weight: np.ndarray) -> np.ndarray:
+    """Three planes already multiplied by `weight`, made whole from what is seen around."""
+    seen = cv2.merge([*weighted, weight])
+    near = cv2.blur(seen, (len(weight) // 8 + 1,) * 2)  # a cell each way
+    *colour, share = cv2.split(cv2.add(near, tuple(FAR_WEIGHT * mean for mean in cv2.mean(seen))))
+    fill = (1 - weight) / share
+    return cv2.merge([c * fill + w for c, w in zip(colour, weighted, strict=True)])
 
 
 def _span(start: float, length: float, size: int) -> slice:
