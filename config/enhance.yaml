@@ -29,6 +29,7 @@
 
     # raw reads the image topic; compressed reads <image topic>/compressed.
     image_transport: raw
+    bit_depth: 0
     # auto follows what the camera offers; or reliable, or best_effort.
     input_reliability: auto
     # reliable or best_effort.

@@ -58,6 +58,15 @@ class Choice:
         return name
 
 
+class BitDepth:
+    valid = "auto (or 0), or a whole number from 8 to 16"
+
+    def parse(self, value: Any) -> int:
+        if str(value).strip().lower() in ("auto", "0", "0.0"):
+            return 0
+        return int(Number(8, 16, whole=True).parse(value))
+
+
 class Flag:
     valid = "true or false"
 
@@ -187,6 +196,9 @@ class NodeSettings(SettingGroup):
 
     image_transport: str = _setting(
         "raw", Choice(("raw", "compressed")), "read image, or image/compressed"
+    )
+    bit_depth: int = _setting(
+        0, BitDepth(), "significant bits of 16-bit input; 0 finds them from the data"
     )
     input_reliability: str = _setting(
         "auto",

@@ -65,7 +65,7 @@ def test_strided_and_read_only_frames_are_taken(enhance):
         np.zeros((4, 4), np.uint8),
         np.zeros((4, 4, 3)),
         np.zeros((0, 4, 3), np.uint8),
-        np.zeros((1, 8193, 3), np.uint8),
+        np.zeros((1, 16385, 3), np.uint8),
     ],
 )
 def test_what_is_not_a_frame_is_refused(enhance, frame):

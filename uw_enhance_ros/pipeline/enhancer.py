@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from uw_enhance_ros.errors import DeviceError, EnhanceError, FrameError
-from uw_enhance_ros.grid.area import Area, check_size
+from uw_enhance_ros.grid.area import MAX_STILL_SIDE, Area, check_size
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
 from uw_enhance_ros.grid.cuda_renderer import CudaRenderer
@@ -204,7 +204,7 @@ def _checked(frame: np.ndarray, stamp: float | None, out: np.ndarray | None) -> 
         raise FrameError(f"a frame must be an H×W×3 uint8 array, not {type(frame).__name__}")
     if frame.dtype != np.uint8 or frame.shape[2:] != (3,):
         raise FrameError(f"a frame must be H×W×3 uint8 BGR, not {frame.shape} {frame.dtype}")
-    check_size(frame.shape[1], frame.shape[0])
+    check_size(frame.shape[1], frame.shape[0], MAX_STILL_SIDE)
     if stamp is not None and not math.isfinite(stamp):
         raise FrameError(f"a stamp must be a finite number of seconds, not {stamp}")
     if out is not None and not (
