@@ -13,7 +13,8 @@ from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoRef
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.kinds import CONTAINERS
 from uw_enhance_ros.media.recording import Frame, VideoTime
-from uw_enhance_ros.media.video import EXACT, Video
+from uw_enhance_ros.media.video import Video
+from uw_enhance_ros.media.video.colours import EXACT
 
 TIME_BASE = Fraction(1, 90_000)
 BT709, LIMITED_RANGE = 1, 1

@@ -8,31 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import av
-import numpy as np
-from av.video.reformatter import Interpolation, VideoReformatter
 
 from uw_enhance_ros.errors import FrameError, MediaError
 from uw_enhance_ros.grid.area import check_size
 from uw_enhance_ros.media.recording import Frame, Recording, VideoTime
-
-EXACT = 0x40000 | 0x2000 | 0x4000
-"""FFmpeg's accurate-rounding and full-chroma flags, which PyAV 17 has no names for. Without them,
-each colour conversion darkens the picture by a level."""
-
-
-class Converter:
-    """From decoded frames to upright H×W×3 BGR. It keeps FFmpeg's scaler between frames."""
-
-    def __init__(self) -> None:
-        self._reformatter = VideoReformatter()
-
-    def __call__(self, frame: av.VideoFrame) -> np.ndarray:
-        check_size(frame.width, frame.height)
-        flags = Interpolation.POINT | EXACT
-        picture = self._reformatter.reformat(
-            frame, format="bgr24", interpolation=flags
-        ).to_ndarray()
-        return np.ascontiguousarray(np.rot90(picture, round(frame.rotation / 90)))
+from uw_enhance_ros.media.video.colours import Converter
 
 
 class Video(Recording):
@@ -99,32 +79,3 @@ class Video(Recording):
         except av.InvalidDataError:
             self.lose("some frames are damaged and were left out")
             return []
-
-
-class PacketDecoder:
-    """Decodes one camera's packets, and gives each picture with its own packet's label."""
-
-    def __init__(self, codec: str) -> None:
-        names = {"h264": "h264", "h265": "hevc", "vp9": "vp9"}
-        if codec.lower() not in names:
-            raise FrameError(f"video format {codec!r} is not one of {', '.join(names)}")
-        self._context: Any = av.CodecContext.create(names[codec.lower()], "r")
-        self._convert = Converter()
-        self._labels: dict[int, Any] = {}
-        self._sent = 0
-
-    def __call__(self, data: bytes | None, label: Any = None) -> Iterator[tuple[Any, np.ndarray]]:
-        """With no data, gives what the decoder still holds."""
-        packet = None
-        if data is not None:
-            packet = av.Packet(data)
-            packet.pts = self._sent = self._sent + 1
-            self._labels[self._sent] = label
-            self._labels.pop(self._sent - 64, None)  # far beyond any reordering
-        try:
-            frames = self._context.decode(packet)
-        except av.FFmpegError:  # as before the first key frame
-            return
-        for frame in frames:
-            if frame.pts in self._labels:
-                yield self._labels[frame.pts], self._convert(frame)
