@@ -37,7 +37,7 @@ setup(
     ],
     install_requires=[
         "av>=17",
-        "filelock",
+        "filelock>=3.21",
         "jinja2",
         "lz4",
         "mcap>=1.2",

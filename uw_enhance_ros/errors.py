@@ -33,4 +33,5 @@ class MediaError(EnhanceError):
     """A recording or picture cannot be read or written."""
 
     def __init__(self, path: object, cause: object) -> None:
-        super().__init__(f"{path}: {getattr(cause, 'strerror', None) or cause}")
+        self.path, self.cause = path, str(getattr(cause, "strerror", None) or cause)
+        super().__init__(f"{path}: {self.cause}")

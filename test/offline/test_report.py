@@ -9,7 +9,7 @@ import cv2
 import pytest
 from support import hazed, steel, write_bag
 
-from uw_enhance_ros.offline import timeline
+from uw_enhance_ros.offline.report import timeline
 
 CHECK = """<script>addEventListener("load", () => {
   const slider = document.querySelector("input"), top = document.querySelector("img + img");

@@ -100,7 +100,7 @@ def test_an_unreadable_file_gets_one_sentence(tmp_path, cli, name):
 
 
 def test_ctrl_c_leaves_the_old_output_and_no_partial_file(inputs, cli, monkeypatch):
-    (inputs / "out.mp4").write_text("the earlier output")
+    cli("process", inputs / "bag", "-o", inputs / "out.mp4", "--report")
     before, write = snapshot(inputs), VideoSink.write
 
     def interrupted(sink, enhanced):

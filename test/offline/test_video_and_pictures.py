@@ -1,5 +1,3 @@
-import json
-
 import av
 import cv2
 import numpy as np
@@ -8,7 +6,7 @@ from PIL import Image
 from support import difference, flyover, read_video, scene, write_video
 
 from uw_enhance_ros import Enhancer
-from uw_enhance_ros.offline.provenance import note_in
+from uw_enhance_ros.offline.ownership import note_in
 
 
 def audio(path):
@@ -26,7 +24,7 @@ def test_every_frame_keeps_its_time_and_the_audio_is_copied(tmp_path, cli, suffi
     written = [time for time, _ in read_video(output)]
     assert np.subtract(written, written[0]) * 1000 == pytest.approx(times)
     assert audio(output) == audio(source)
-    assert json.loads(note_in(output))["source"] == "dive 12:00.mp4"
+    assert note_in(output)["source"] == "dive 12:00.mp4"
     assert output.read_bytes() == (tmp_path / f"again{suffix}").read_bytes()
 
 
@@ -79,7 +77,7 @@ def test_a_photograph_is_turned_upright_and_keeps_its_time_and_position(tmp_path
             "2026:03:04 05:06:07",
             "N",
         )
-    assert json.loads(note_in(tmp_path / f"out{suffix}"))["source"] == "épave 1.JPG"
+    assert note_in(tmp_path / f"out{suffix}")["source"] == "épave 1.JPG"
 
 
 def test_a_folder_of_mixed_pictures_is_enhanced_as_stills(tmp_path, cli):

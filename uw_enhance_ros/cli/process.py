@@ -1,17 +1,23 @@
 """Enhance every frame of pictures, videos and bags. Needs no ROS."""
 
 import argparse
-import sys
+import re
+from datetime import timedelta, timezone, tzinfo
 from pathlib import Path
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from uw_enhance_ros.cli.arguments import add_settings, checked, settings_of
-from uw_enhance_ros.errors import EnhanceError, SettingError
+from uw_enhance_ros.errors import SettingError
 from uw_enhance_ros.settings import NodeSettings, Number, Settings
 
-ENCODING = ("jpeg_quality", "map_scale")
+ENCODING = ("jpeg_quality", "map_scale", "bit_depth")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Exit status: 0 all was written whole; 1 something could not be written; "
+        "2 the command is wrong; 3 all was written, but with loss."
+    )
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT")
     add(
@@ -23,6 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--topic", action="append", default=[], help="a bag's camera; default every one")
     add("--fps", type=checked(Number(0.001, 1000)), help="take a folder's pictures as a sequence")
+    add(
+        "--time-zone",
+        type=time_zone,
+        metavar="ZONE",
+        help="of a camera whose clock kept local time, such as Europe/Oslo or UTC-5",
+    )
     add("--video", choices=("mp4", "mov", "mkv"), help="with many inputs, make each a video")
     add("--side-by-side", action="store_true", help="raw beside enhanced, in pictures and video")
     add("--maps", action="store_true", help="add transmission, RMT and quality to a bag")
@@ -35,15 +47,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PAGE.html",
         help="write a page and a CSV of scores; by default beside the output",
     )
-    add("--overwrite", action="store_true", help="replace outputs that exist")
+    add("--overwrite", action="store_true", help="replace outputs that uw-enhance wrote")
     add("--quiet", action="store_true", help="no progress bar")
     add_settings(parser, (*Settings.declared(), *ENCODING))
 
 
 def run(args: argparse.Namespace) -> int:
-    from uw_enhance_ros.offline.jobs import Job, check_distinct, job_in_folder, single_job
+    from PIL import Image
+
+    from uw_enhance_ros.grid.area import MAX_STILL_SIDE
+    from uw_enhance_ros.offline.batch import process_all
+    from uw_enhance_ros.offline.choices import Choices
     from uw_enhance_ros.offline.overwriting import OverwritePolicy
-    from uw_enhance_ros.offline.process import Choices, Processor
+    from uw_enhance_ros.offline.process import Processor
     from uw_enhance_ros.pipeline.enhancer import Enhancer
 
     many = len(args.inputs) > 1 or bool(args.video)
@@ -51,39 +67,30 @@ def run(args: argparse.Namespace) -> int:
         raise SettingError("--report takes a name ending in .html, and only for a single input")
     if many and args.output.suffix[1:2].isalpha() and not args.output.is_dir():
         raise SettingError(f"with several inputs the output is a folder, not {args.output}")
-    encoding = NodeSettings().changed(settings_of(args, NodeSettings))
+    Image.MAX_IMAGE_PIXELS = MAX_STILL_SIDE**2  # Pillow's own limit is lower than ours
     choices = Choices(
-        args.topic, args.fps, args.side_by_side, args.maps, args.report, encoding, args.quiet
+        topics=args.topic,
+        fps=args.fps,
+        time_zone=args.time_zone,
+        side_by_side=args.side_by_side,
+        maps=args.maps,
+        report=args.report,
+        encoding=NodeSettings().changed(settings_of(args, NodeSettings)),
+        quiet=args.quiet,
     )
-    processor = Processor(
-        Enhancer(**settings_of(args)), choices, OverwritePolicy(args.inputs, args.overwrite)
-    )
+    with Enhancer(**settings_of(args)) as enhancer:
+        processor = Processor(enhancer, choices, OverwritePolicy(args.inputs, args.overwrite))
+        return process_all(
+            processor, args.inputs, args.output, args.video and f".{args.video}", many
+        )
 
-    jobs: list[Job] = []
-    failed = False
-    for source in dict.fromkeys(args.inputs):
-        try:
-            video = args.video and f".{args.video}"
-            job = (
-                job_in_folder(source, args.output, video)
-                if many
-                else single_job(source, args.output)
-            )
-            check_distinct(job, jobs)
-            jobs.append(job)
-            outcome = processor.run(job, resume=many or job.kind == "images")
-        except Exception as error:  # one input, however strange, must not stop the rest
-            named = isinstance(error, EnhanceError)
-            problems, failed = [str(error) if named else f"{source}: {error}"], True
-        else:
-            problems = [
-                *(f"{source}: {loss}" for loss in outcome.losses),
-                *map(str, outcome.failures),
-            ]
-            failed |= bool(outcome.failures)
-            print(
-                f"{job.output}: {f'{outcome.frames} frames' if outcome.frames else 'nothing new'}"
-            )
-        for problem in problems:
-            print(f"uw-enhance: {problem}", file=sys.stderr)
-    return int(failed)
+
+def time_zone(text: str) -> tzinfo:
+    try:
+        if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?):?([0-5]\d)?", text, re.IGNORECASE):
+            sign, hours, minutes = offset.groups("0")
+            return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
+        return ZoneInfo(text)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        valid = "a name such as Europe/Oslo, or an offset such as +02:00 or UTC-5"
+        raise argparse.ArgumentTypeError(f"it must be {valid}, not {text!r}") from None

@@ -35,37 +35,49 @@ class Draft:
         self.path = path
         self.partial = _hidden(path, "partial")
 
+    def flush(self) -> None:
+        """Without this a power loss can leave the name on an empty file, and a network disk can
+        turn out to be full. A bag's own index shows a cut, and a bag is too large to wait for.
+        """
+        if not self.partial.is_dir():
+            with blamed_on(self.path), self.partial.open("rb+") as file:
+                os.fsync(file.fileno())
+
     def publish(self) -> None:
         """A folder replaces a folder and all that is in it; a file never does."""
+        self.flush()
         with blamed_on(self.path):
-            if not self.partial.is_dir():
-                # Without this a power loss can leave the name on an empty file. A bag has its
-                # own index to show that, and is too large to wait for.
-                with self.partial.open("rb+") as file:
-                    os.fsync(file.fileno())
-            elif self.path.is_dir():  # moved aside, so that a kill cannot leave half of it
-                self.path.rename(_hidden(self.path, "old"))
+            if self.partial.is_dir() and self.path.is_dir():
+                self.path.rename(_hidden(self.path, "old"))  # so a kill cannot leave half of it
             self.partial.replace(self.path)
 
 
 @contextmanager
 def staged(path: Path) -> Iterator[Draft]:
-    """Refused while another run writes `path`. The system frees a killed run's lock."""
+    """A draft of `path`, removed at the end unless it has been published."""
+    with locked(path):
+        _clear(path)  # after a run that was killed
+        try:
+            yield Draft(path)
+        finally:
+            _clear(path)
+
+
+@contextmanager
+def locked(path: Path, shown: Path | None = None) -> Iterator[None]:
+    """Refused while another run holds `path`. The system frees a killed run's lock."""
     lock_file = _hidden(path, "lock")
     lock = FileLock(lock_file, timeout=0, thread_local=False)
-    with blamed_on(path):
+    with blamed_on(shown or path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             lock.acquire()
         except Timeout:
-            raise MediaError(path, "another run is writing it") from None
+            raise MediaError(shown or path, "another run is writing it") from None
     try:
-        with blamed_on(path):
-            _clear(path)  # after a run that was killed
-        yield Draft(path)
+        yield
     finally:
-        _clear(path)
-        lock_file.unlink(missing_ok=True)
+        lock_file.unlink(missing_ok=True)  # while held; filelock refuses a file that has gone
         lock.release()
 
 
@@ -87,7 +99,8 @@ def _hidden(path: Path, purpose: str) -> Path:
 
 def _clear(path: Path) -> None:
     for leftover in (_hidden(path, "partial"), _hidden(path, "old")):
-        if leftover.is_dir() and not leftover.is_symlink():
-            shutil.rmtree(leftover)
-        else:
-            leftover.unlink(missing_ok=True)
+        with blamed_on(path):
+            if leftover.is_dir() and not leftover.is_symlink():
+                shutil.rmtree(leftover)
+            else:
+                leftover.unlink(missing_ok=True)

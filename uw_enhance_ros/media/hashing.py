@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,8 @@ class ContentHash:
         return io.BufferedReader(_WatchedFile(self._path, self), 2**16)
 
     def hexdigest(self) -> str:
-        """Reads what no reader has."""
-        with self._path.open("rb") as file:
+        """Reads what no reader has. Where the disk fails, it is the hash of what came before."""
+        with suppress(OSError), self._path.open("rb") as file:
             self._catch_up(file.fileno(), os.fstat(file.fileno()).st_size)
         return self._hash.hexdigest()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from uw_enhance_ros.errors import DataError, FrameError, MediaError
 from uw_enhance_ros.media.atomic import write_whole
-from uw_enhance_ros.media.pixels import decode_compressed
+from uw_enhance_ros.media.pixels import decode_still
 
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".bmp")
 
@@ -47,7 +47,7 @@ def list_pairs(folder: Path) -> list[tuple[Path, Path]]:
 def read_image(path: Path) -> np.ndarray:
     """H×W×3 uint8 BGR, turned upright by its EXIF."""
     try:
-        return decode_compressed(path.read_bytes(), upright=True)
+        return decode_still(path.read_bytes())
     except (OSError, FrameError) as error:
         raise MediaError(path, error) from None
 

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
-from uw_enhance_ros.media.kinds import kind_of
+from uw_enhance_ros.media.images import SUFFIXES
+from uw_enhance_ros.media.kinds import BAG_SUFFIXES, VIDEO_SUFFIXES, Kind, files_in, kind_of
 from uw_enhance_ros.media.recording import ReadOptions, Recording
+
+MOST_NAMED = 5
 
 
 def open_recording(path: Path, options: ReadOptions | float | None = None) -> Recording:
@@ -11,6 +14,26 @@ def open_recording(path: Path, options: ReadOptions | float | None = None) -> Re
     if not isinstance(options, ReadOptions):
         options = ReadOptions(fps=options)
     kind = kind_of(path)
+    source = _reader(path, kind, options)
+    if path.is_dir():
+        _name_what_is_left_out(source, kind)
+    return source
+
+
+def _name_what_is_left_out(source: Recording, kind: Kind) -> None:
+    """A folder is read as one kind. Where it could have been the other, the rest is a loss."""
+    folder = source.path
+    read_as = "a bag" if kind == "bag" else "pictures"
+    others = files_in(folder, SUFFIXES if kind == "bag" else BAG_SUFFIXES)
+    tell = source.remark if kind == "bag" and (folder / "metadata.yaml").exists() else source.lose
+    for files, say in ((others, tell), (files_in(folder, VIDEO_SUFFIXES), source.remark)):
+        if files:
+            names = ", ".join(file.name for file in files[:MOST_NAMED])
+            more = f" and {len(files) - MOST_NAMED} more" * (len(files) > MOST_NAMED)
+            say(f"the folder was read as {read_as}, which leaves out {names}{more}")
+
+
+def _reader(path: Path, kind: Kind, options: ReadOptions) -> Recording:
     if kind == "bag":
         from uw_enhance_ros.media.bags.reader import Bag
 

@@ -131,15 +131,19 @@ class Recording:
         if sentence not in self.remarks:
             self.remarks.append(sentence)
 
+    def all_losses(self) -> list[str]:
+        """With the failures, whose folders are left out."""
+        return self.losses + [f"{Path(str(e.path)).name}: {e.cause}" for e in self.failures]
+
     def open_file(self, file: Path) -> BinaryIO:
         """One of `files`, seekable, and hashed as it is read. The caller closes it."""
         if not self.options.hashed:
             return file.open("rb")
         return self._hash_of(file).open()
 
-    def sha256(self) -> str:
+    def sha256(self, file: Path | None = None) -> str:
         """As `sha256sum` gives for one file; for several, of their hashes, one to a line."""
-        digests = [self._hash_of(file).hexdigest() for file in self.files]
+        digests = [self._hash_of(each).hexdigest() for each in ([file] if file else self.files)]
         lines = "".join(f"{digest}\n" for digest in digests)
         return digests[0] if len(digests) == 1 else hashlib.sha256(lines.encode()).hexdigest()
 

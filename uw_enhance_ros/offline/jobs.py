@@ -1,12 +1,13 @@
 """Which output each input goes to."""
 
 from collections.abc import Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.kinds import CONTAINERS, Kind, kind_of
-from uw_enhance_ros.media.pictures import FORMATS
+from uw_enhance_ros.media.picture_writer import FORMATS
 
 
 class Job(NamedTuple):
@@ -14,6 +15,10 @@ class Job(NamedTuple):
     output: Path
     kind: Kind
     """Of the output."""
+
+    def are_stills(self, fps: float | None) -> bool:
+        """Whether each frame stands alone, with no history and no duration."""
+        return self.kind in ("image", "images") and not fps
 
 
 def single_job(source: Path, output: Path) -> Job:
@@ -50,6 +55,18 @@ def job_in_folder(source: Path, folder: Path, video: str | None) -> Job:
 def picture_name(source: Path) -> str:
     """BMP cannot say that it is enhanced, so becomes PNG."""
     return source.name if source.suffix.lower() in FORMATS else f"{source.name}.png"
+
+
+def picture_names(files: Sequence[Path]) -> dict[Path, str]:
+    """An output name for each, so that `a.bmp` does not take that of `a.bmp.png`."""
+    names = {file: file.name for file in files if file.suffix.lower() in FORMATS}
+    taken = {name.casefold() for name in names.values()}
+    for file in (file for file in files if file not in names):
+        others = (f"{file.name}.{number}.png" for number in count(2))
+        name = next(n for n in chain([picture_name(file)], others) if n.casefold() not in taken)
+        names[file] = name
+        taken.add(name.casefold())
+    return names
 
 
 def check_distinct(job: Job, earlier: Sequence[Job]) -> None:

@@ -19,9 +19,10 @@ from uw_enhance_ros.media.bags.writer import BagWriter
 from uw_enhance_ros.media.images import write_image
 from uw_enhance_ros.media.recording import Frame
 from uw_enhance_ros.media.video_writer import VideoWriter
+from uw_enhance_ros.offline.choices import Choices
 from uw_enhance_ros.offline.jobs import single_job
 from uw_enhance_ros.offline.overwriting import OverwritePolicy
-from uw_enhance_ros.offline.process import Choices, Processor
+from uw_enhance_ros.offline.process import Processor
 from uw_enhance_ros.pipeline.enhancer import Enhancer
 from uw_enhance_ros.pipeline.result import Result
 from uw_enhance_ros.settings import as_parameter

@@ -1,0 +1,62 @@
+"""A video with its companion files, or a bag folder."""
+
+import json
+import os
+from contextlib import closing
+from pathlib import Path
+
+from uw_enhance_ros.errors import MediaError
+from uw_enhance_ros.media.atomic import staged
+from uw_enhance_ros.offline.companions import Companions
+from uw_enhance_ros.offline.outputs import Output, Run
+from uw_enhance_ros.offline.overwriting import Obstacle
+from uw_enhance_ros.offline.ownership import strangers_in
+from uw_enhance_ros.offline.sink_opening import open_sink
+from uw_enhance_ros.offline.sinks import Sink
+
+
+class FileOutput(Output):
+    def __init__(self, run: Run) -> None:
+        self._run, self.path = run, run.job.output
+        if os.path.ismount(self.path) or self.path.resolve() in (Path.cwd(), *Path.cwd().parents):
+            raise MediaError(self.path, "a bag is a folder of its own; name one inside this one")
+        self.draft = run.cleanup.enter_context(staged(self.path))
+        self._companions = Companions(run)
+        self.is_needed = not (
+            run.is_done(self.path, run.provenance) and self._companions.are_done()
+        )
+
+    def obstacles(self) -> list[Obstacle]:
+        path, is_bag = self.path, self._run.job.kind == "bag"
+        if is_bag and path.is_dir() and not any(path.iterdir()):
+            return []
+        found = self._run.obstacle_at(path, self._run.provenance)
+        if found and path.is_dir() != is_bag:
+            return [Obstacle(path, ours=False)]
+        if found and found[0].ours and is_bag and (strangers := strangers_in(path)):
+            return [Obstacle(path, False, f"uw-enhance did not write its {strangers[0]}")]
+        return found + self._companions.obstacles()
+
+    def open(self) -> Sink:
+        run = self._run
+        sink = open_sink(
+            run.job,
+            self.draft.partial,
+            run.source,
+            run.cameras,
+            run.choices,
+            json.dumps(run.provenance.note([])),
+        )
+        self._sink = run.cleanup.enter_context(closing(sink))
+        return sink
+
+    def finish(self) -> None:
+        note = self._run.provenance.note(
+            self._run.source.all_losses(), companions=self._companions.write()
+        )
+        self._sink.finish(json.dumps(note))
+        self.draft.flush()
+
+    def publish(self) -> None:
+        self._companions.publish()
+        self.draft.publish()

@@ -1,0 +1,62 @@
+"""Writing the table as the frames pass, and the page at the end."""
+
+import csv
+import json
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from uw_enhance_ros.media.hashing import ContentHash
+from uw_enhance_ros.media.recording import Beside, Record, Recording
+from uw_enhance_ros.offline.report.files import COLUMNS
+from uw_enhance_ros.offline.report.page import page
+from uw_enhance_ros.offline.report.stretches import elapsed
+from uw_enhance_ros.offline.report.timeline import Timeline
+from uw_enhance_ros.offline.sinks import Enhanced, Sink
+from uw_enhance_ros.quality.scores import KEYS
+
+
+class ReportSink(Sink):
+    def __init__(self, html: Path, table: Path, source: Recording, stills: bool) -> None:
+        self._html, self._table, self._source = html, table, source
+        self._timelines: dict[str, Timeline] = defaultdict(lambda: Timeline(stills))
+        self._logged: dict[str, int] = {}
+        """When a bag's recorder last logged each topic."""
+        self._first_logged: int | None = None
+        self._file = table.open("w", newline="", encoding="utf-8", errors="replace")
+        self._rows = csv.writer(self._file)
+        self._rows.writerow([*COLUMNS, *KEYS])
+
+    def copy(self, item: Beside) -> None:
+        if isinstance(item, Record):
+            self._logged[item.topic.name] = item.time
+            self._first_logged = item.time if self._first_logged is None else self._first_logged
+
+    def write(self, enhanced: Enhanced) -> None:
+        assert enhanced.quality is not None
+        frame, quality = enhanced.frame, enhanced.quality
+        timeline = self._timelines[frame.camera]
+        if not timeline.frames and self._first_logged is not None:
+            timeline.before = elapsed(self._first_logged, self._logged[frame.camera])
+        moment = timeline.add(enhanced, quality)
+        names = map(_as_text, (frame.camera, enhanced.file_name))
+        place = moment.number, f"{moment.seconds:.3f}", moment.utc, quality.problem or ""
+        self._rows.writerow([*names, *place, *quality.as_text().values()])
+
+    def finish(self, note: str) -> None:
+        self._file.close()
+        for camera, timeline in self._timelines.items():
+            if camera in self._logged:
+                timeline.after = elapsed(self._logged[camera], max(self._logged.values()))
+        table_hash = ContentHash(self._table).hexdigest()
+        text = page(json.loads(note), self._timelines, self._source, table_hash)
+        self._html.write_text(text, encoding="utf-8", errors="replace")
+
+    def close(self) -> None:
+        with suppress(OSError):  # a full disk has been reported already
+            self._file.close()
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell
