@@ -1,44 +1,80 @@
 # Every setting, at its default. Copy this, change what you need, and start with
 #   ros2 launch uw_enhance_ros enhance.launch.py params_file:=my.yaml
 # All but output_reliability can also be changed live: ros2 param set /uw_enhance strength 0.5
+# scripts/write_config.py makes the original from uw_enhance_ros/settings.py.
 /**/uw_enhance:
   ros__parameters:
-    # rovnet, dlrnet, uw_aae, udcp, ulap, fusion or clahe; see `uw-enhance models`.
-    model: rovnet
-    # A folder of <model>.safetensors files that take precedence over the shipped ones, or
-    # "generated" for the rovnet that was trained without LSUI.
+    # the enhancement model; see `uw-enhance models`
+    # (one of rovnet, dlrnet, uw_aae, udcp, ulap, fusion, clahe)
+    model: "rovnet"
+
+    # generated (the default, also when empty) is the shipped set that is free to use, lsui the set
+    # for academic use only; anything else is a folder of <model>.safetensors files
+    # (a set's name or a folder's path)
     weights: ""
-    # auto, cpu, cuda or cuda:N. Only auto moves to the CPU if the GPU fails.
-    device: auto
-    # grid recolours the camera's own pixels. native gives the method's own output, computed at up
-    # to native_size pixels on the long side: slower, softer, and not for inspection.
-    render: grid
+
+    # where to run; auto takes CUDA when it is there, and moves to the CPU if the GPU fails
+    # (one of auto, cpu, cuda, cuda:N)
+    device: "auto"
+
+    # grid recolours the camera's own pixels; native gives the method's own pixels: slower, softer,
+    # and not for inspection
+    # (one of grid, native)
+    render: "grid"
+
+    # the longest side at which native rendering works
+    # (a whole number from 32 to 4096)
     native_size: 512
 
-    # 0 to 1. 0 passes the frame through bit for bit.
+    # how much of the correction to apply; 0 passes the frame through bit for bit
+    # (a number from 0 to 1)
     strength: 1.0
-    # 0 to 1, from the model's own gentle look to a full stretch.
+
+    # from the model's own gentle look to a full stretch
+    # (a number from 0 to 1)
     contrast: 0.25
-    # Time constant in seconds; 0 turns smoothing off.
+
+    # time constant in seconds; 0 turns smoothing off
+    # (a number from 0 to 60)
     smoothing: 0.3
-    # Overlay text or the vehicle's own arm, as "x,y,width,height; ...", in pixels or in fractions
-    # of the frame: "0,0,400,60; 0.4,0.8,0.2,0.2".
+
+    # parts of the frame left out of estimates and scores, such as overlay text or the vehicle's own
+    # arm: '0,0,400,60; 0.4,0.8,0.2,0.2'
+    # (rectangles as 'x,y,width,height; ...', in pixels or in fractions of the frame)
     ignore_regions: ""
-    # Under this visibility (0 to 1) a frame is not usable, and /diagnostics warns.
+
+    # a frame with less visibility is not usable
+    # (a number from 0 to 1)
     min_visibility: 0.25
 
-    # raw reads the image topic; compressed reads <image topic>/compressed.
-    image_transport: raw
+    # raw reads the image topic, and compressed reads <image topic>/compressed
+    # (one of raw, compressed)
+    image_transport: "raw"
+
+    # significant bits of 16-bit input; 0 or auto finds them from the data
+    # (0, auto, or a whole number from 8 to 16)
     bit_depth: 0
-    # auto follows what the camera offers; or reliable, or best_effort.
-    input_reliability: auto
-    # reliable or best_effort.
-    output_reliability: reliable
-    # 1 to 100, for the compressed image and the preview.
+
+    # QoS towards the camera; auto follows what its publishers offer
+    # (one of auto, reliable, best_effort)
+    input_reliability: "auto"
+
+    # QoS of the outputs; fixed at start
+    # (one of reliable, best_effort)
+    output_reliability: "reliable"
+
+    # the quality of JPEG outputs
+    # (a whole number from 1 to 100)
     jpeg_quality: 90
-    # Lower the compressed image's quality as needed to fit this many Mbit/s; 0 for no limit.
+
+    # lower ~/image/compressed's quality to fit these Mbit/s; 0 for no limit
+    # (a number from 0 to 10000)
     jpeg_mbit: 0.0
-    # Size of the transmission and RMT maps relative to the frame, 0.01 to 1.
+
+    # size of the transmission and RMT maps, relative to the frame
+    # (a number from 0.01 to 1)
     map_scale: 1.0
-    # Stamp outputs with the arrival time, for cameras that stamp 0.
+
+    # stamp outputs with the arrival time, for cameras that stamp 0
+    # (true or false)
     restamp: false

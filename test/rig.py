@@ -1,21 +1,25 @@
-"""A real node in its own process, and the user's side of its topics."""
+"""A real node, in its own process or in this one, and the user's side of its topics."""
 
 import array
+import os
 import time
 from collections import defaultdict
 from contextlib import ExitStack
 from itertools import count
 
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.qos import ReliabilityPolicy
 from sensor_msgs.msg import CompressedImage, Image
 
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import image_message, nanoseconds, set_stamp
-from uw_enhance_ros.ros.probe import probing, wait_until
+from uw_enhance_ros.ros.node import EnhanceNode
+from uw_enhance_ros.ros.running import spinning
 from uw_enhance_ros.settings import DECLARED, as_parameter
+from uw_enhance_ros.tools.probe import probing, wait_until
 from uw_enhance_ros.tools.processes import node_command, running
 
-_names = count()
+_names = (f"/rig{os.getpid()}_{n}" for n in count())  # two runs can share a domain
 _stamps = count(10**12, 10**11)  # so far apart that no history is left
 
 
@@ -27,14 +31,24 @@ def values(status):
     return {pair.key: pair.value for pair in status.values}
 
 
+def saying(text):
+    return lambda status: text in status.message
+
+
 class Rig(ExitStack):
-    def __init__(self, folder, settings=None, command=None, namespace=None):
+    def __init__(self, folder, settings=None, command=None, namespace=None, inside=False):
+        """With `inside` the node is `self.node`, here, where a test can hold or break a part."""
         super().__init__()
-        self.namespace = namespace or f"/rig{next(_names)}"
+        self.namespace = namespace or next(_names)
         self.log = folder / "node.log"
         output = self.enter_context(self.log.open("w"))
-        command = command or node_command(self.namespace, settings or {})
-        self.process = self.enter_context(running(command, stdout=output, stderr=output))
+        if inside:
+            self.node, self.process = EnhanceNode(self.namespace), None
+            self.callback(self.node.close)
+            self.enter_context(spinning(self.node))
+        else:
+            command = command or node_command(self.namespace, settings or {})
+            self.process = self.enter_context(running(command, stdout=output, stderr=output))
         self.probe = self.enter_context(probing(self.namespace))
         self.received, self.reports = defaultdict(list), []
         self._changed, self._publishers, self._subscriptions = set(), {}, {}
@@ -73,17 +87,27 @@ class Rig(ExitStack):
             (m for m in reversed(self.received[topic]) if nanoseconds(m.header) == stamp), None
         )
 
+    def settled(self, publisher):
+        """Whether the node has matched this camera's QoS. Until then it may lose or repeat one."""
+        reliable = publisher.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+        return [reliable] == [
+            info.qos_profile.reliability == ReliabilityPolicy.RELIABLE
+            for info in self.probe.get_subscriptions_info_by_topic(publisher.topic_name)
+            if info.node_name == "uw_enhance"
+        ]
+
     def exchange(self, message, *topics):
         """Send until one stamp comes back on the image and on all of `topics`."""
-        stamps, due = [], 0
+        publisher = self.publisher(type(message) if hasattr(message, "header") else Image)
+        stamp, due, patience = None, 0, 0.1
 
         def replies():
-            nonlocal due
-            assert self.process.poll() is None, self.log.read_text()
-            if time.monotonic() > due:
-                stamps.append(self.send(message))
-                due = time.monotonic() + 0.25
-            found = [self.find(topic, stamps[-1]) for topic in ("image", *topics)]
+            nonlocal stamp, due, patience
+            assert not self.process or self.process.poll() is None, self.log.read_text()
+            if time.monotonic() > due and self.settled(publisher):
+                patience *= 2  # or on a slow machine each reply would be to an earlier frame
+                stamp, due = self.send(message), time.monotonic() + patience
+            found = [self.find(topic, stamp) for topic in ("image", *topics)]
             return all(found) and found
 
         found = wait_until(replies, f"a frame and {topics}")
@@ -104,7 +128,7 @@ class Rig(ExitStack):
             time.sleep(0.03)
             return next(filter(condition, self.reports), None)
 
-        return wait_until(found, "a report", 30)
+        return wait_until(found, "a report")
 
     def reset(self):
         while self._changed:

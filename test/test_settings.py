@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from uw_enhance_ros import SHARE
 from uw_enhance_ros.errors import SettingError
-from uw_enhance_ros.ros.parameter_files import read_parameters
+from uw_enhance_ros.ros.parameter_files import default_file, read_parameters
 from uw_enhance_ros.settings import DECLARED, NodeSettings, Settings, as_parameter
 
 
@@ -18,6 +18,8 @@ from uw_enhance_ros.settings import DECLARED, NodeSettings, Settings, as_paramet
         ("model", "DLRNet", "dlrnet"),
         ("model", "uw-aae", "uw_aae"),
         ("device", "CUDA:1", "cuda:1"),
+        ("bit_depth", "Auto", 0),
+        ("bit_depth", "12", 12),
         ("jpeg_quality", 80.0, 80),
         ("ignore_regions", "0,0,400,60; .5 .5 .1 .1", ((0, 0, 400, 60), (0.5, 0.5, 0.1, 0.1))),
         ("ignore_regions", [[1, 2, 3, 4]], ((1, 2, 3, 4),)),
@@ -61,6 +63,11 @@ def test_the_shipped_file_lists_every_setting_at_its_default():
     defaults = asdict(Settings()) | asdict(NodeSettings())
     expected = {name: as_parameter(value) for name, value in defaults.items()}
     assert read_parameters(SHARE / "config" / "enhance.yaml", "rov") == expected
+
+
+def test_the_shipped_file_is_in_step_with_the_declarations():
+    shipped = (SHARE / "config" / "enhance.yaml").read_text("utf-8")
+    assert shipped == default_file(), "run python scripts/write_config.py"
 
 
 def test_the_tether_file_holds_only_settings():

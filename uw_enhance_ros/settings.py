@@ -59,7 +59,7 @@ class Choice:
 
 
 class BitDepth:
-    valid = "auto (or 0), or a whole number from 8 to 16"
+    valid = "0, auto, or a whole number from 8 to 16"
 
     def parse(self, value: Any) -> int:
         if str(value).strip().lower() in ("auto", "0", "0.0"):
@@ -85,7 +85,7 @@ class Device:
 
 
 class Folder:
-    valid = "a folder's path, or empty"
+    valid = "a set's name or a folder's path"
 
     def parse(self, value: Any) -> str:
         return "" if value is None else os.fsdecode(value)
@@ -161,29 +161,45 @@ def unknown_setting(name: str, known: Iterable[str]) -> str:
 class Settings(SettingGroup):
     """What decides the picture and its scores."""
 
-    model: str = _setting("rovnet", Choice(tuple(MODELS)), "the enhancement model")
+    model: str = _setting(
+        "rovnet", Choice(tuple(MODELS)), "the enhancement model; see `uw-enhance models`"
+    )
     weights: str = _setting(
         "",
         Folder(),
-        "a folder of <model>.safetensors files that take precedence over the shipped ones; "
-        "'generated' names the shipped set that never saw LSUI",
+        "generated (the default, also when empty) is the shipped set that is free to use, lsui the "
+        "set for academic use only; anything else is a folder of <model>.safetensors files",
     )
-    device: str = _setting("auto", Device(), "where to run; auto takes CUDA when it is there")
+    device: str = _setting(
+        "auto",
+        Device(),
+        "where to run; auto takes CUDA when it is there, and moves to the CPU if the GPU fails",
+    )
     render: str = _setting(
         "grid",
         Choice(("grid", "native")),
-        "grid recolours the camera's own pixels; native gives the method's own pixels",
+        "grid recolours the camera's own pixels; native gives the method's own pixels: slower, "
+        "softer, and not for inspection",
     )
     native_size: int = _setting(
         512, Number(32, 4096, whole=True), "the longest side at which native rendering works"
     )
-    strength: float = _setting(1.0, Number(0, 1), "0 passes the frame through bit for bit")
+    strength: float = _setting(
+        1.0,
+        Number(0, 1),
+        "how much of the correction to apply; 0 passes the frame through bit for bit",
+    )
     contrast: float = _setting(
         0.25, Number(0, 1), "from the model's own gentle look to a full stretch"
     )
-    smoothing: float = _setting(0.3, Number(0, 60), "time constant in seconds; 0 turns it off")
+    smoothing: float = _setting(
+        0.3, Number(0, 60), "time constant in seconds; 0 turns smoothing off"
+    )
     ignore_regions: tuple[Region, ...] = _setting(
-        (), Regions(), "parts of the frame left out of estimates and scores"
+        (),
+        Regions(),
+        "parts of the frame left out of estimates and scores, such as overlay text or the "
+        "vehicle's own arm: '0,0,400,60; 0.4,0.8,0.2,0.2'",
     )
     min_visibility: float = _setting(
         0.25, Number(0, 1), "a frame with less visibility is not usable"
@@ -195,10 +211,12 @@ class NodeSettings(SettingGroup):
     """How the node moves messages."""
 
     image_transport: str = _setting(
-        "raw", Choice(("raw", "compressed")), "read image, or image/compressed"
+        "raw",
+        Choice(("raw", "compressed")),
+        "raw reads the image topic, and compressed reads <image topic>/compressed",
     )
     bit_depth: int = _setting(
-        0, BitDepth(), "significant bits of 16-bit input; 0 finds them from the data"
+        0, BitDepth(), "significant bits of 16-bit input; 0 or auto finds them from the data"
     )
     input_reliability: str = _setting(
         "auto",
@@ -208,7 +226,7 @@ class NodeSettings(SettingGroup):
     output_reliability: str = _setting(
         "reliable", Choice(("reliable", "best_effort")), "QoS of the outputs; fixed at start"
     )
-    jpeg_quality: int = _setting(90, Number(1, 100, whole=True), "of the compressed outputs")
+    jpeg_quality: int = _setting(90, Number(1, 100, whole=True), "the quality of JPEG outputs")
     jpeg_mbit: float = _setting(
         0.0,
         Number(0, 1e4),

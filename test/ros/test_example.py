@@ -3,7 +3,7 @@ from pathlib import Path
 
 from support import flyover
 
-from uw_enhance_ros.ros.probe import wait_until
+from uw_enhance_ros.tools.probe import wait_until
 from uw_enhance_ros.tools.processes import running
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "usable_frames.py"

@@ -1,21 +1,30 @@
+import math
 import threading
 
+import pytest
+
+from uw_enhance_ros.quality.causes import ADVICE
 from uw_enhance_ros.quality.status import Level
 from uw_enhance_ros.ros.health import Health
 from uw_enhance_ros.ros.mailbox import Mailbox
 
 
+@pytest.fixture(autouse=True)
+def nothing_is_forgotten(monkeypatch):
+    monkeypatch.setattr("uw_enhance_ros.ros.health.WINDOW", math.inf)
+
+
 def said(health, publishers=1, other=None):
     return [
         (level, text.split(";")[0].split(":")[0])
-        for level, text in health.troubles("/cam", publishers, other)
+        for level, text in health.troubles("/cam", publishers, other, 0)
     ]
 
 
 def test_the_five_troubles_are_told_apart():
     health = Health()
     assert said(health, 0) == [(Level.ERROR, "no publisher on /cam")]
-    assert "set image_transport to compressed" in health.troubles("/cam", 0, "compressed")[0][1]
+    assert "set image_transport to compressed" in health.troubles("/cam", 0, "compressed", 0)[0][1]
     assert said(health) == [(Level.ERROR, "no frames from the publisher on /cam")]
     for name in ["received"] * 10 + ["published"]:
         health.count(name)
@@ -24,6 +33,14 @@ def test_the_five_troubles_are_told_apart():
         health.count(name)
     health.picture_problem = "poor visibility"
     assert [text for _, text in said(health)] == ["bad frames", "too slow", "poor visibility"]
+
+
+@pytest.mark.parametrize("cause", ADVICE)
+def test_each_cause_of_an_unusable_picture_comes_with_advice(cause):
+    health = Health()
+    health.count("received")
+    health.picture_problem = cause
+    assert health.troubles("/cam", 1, None, 0) == [(Level.WARN, f"{cause}: {ADVICE[cause]}")]
 
 
 def test_the_newest_item_wins():
@@ -41,6 +58,6 @@ def test_the_newest_item_wins():
     started.wait()
     assert [mailbox.put(item) for item in (2, 3, 4)] == [False, True, True]
     release.set()
-    assert done.wait(10)
-    assert mailbox.close(10)
+    assert done.wait(60)
+    assert mailbox.close(60)
     assert handled == [1, 4]

@@ -9,7 +9,7 @@ from rig import Rig
 from support import EPOCH, scene, write_bag
 
 from uw_enhance_ros.media.pixels import decode_message
-from uw_enhance_ros.ros.probe import wait_until
+from uw_enhance_ros.tools.probe import wait_until
 
 pytest.importorskip("launch_ros")
 
@@ -34,7 +34,8 @@ def test_it_applies_a_parameter_file_and_restarts_a_dead_node(ros, tmp_path):
 
 
 def test_a_source_is_played_from_its_first_frame(ros, tmp_path):
-    arguments = "namespace:=replay", f"source:={write_bag(tmp_path / 'my dive', jpeg=True)}"
+    bag = write_bag(tmp_path / "my dive", {"/camera/image_raw": [scene()]}, jpeg=True)
+    arguments = "namespace:=replay", f"source:={bag}"
     with Rig(tmp_path, command=[*LAUNCH, *arguments], namespace="/replay") as rig:
         assert wait_until(lambda: rig.find("image", EPOCH), "the first frame").width == 192
 

@@ -1,5 +1,7 @@
 """The node's topics and settings, across real processes."""
 
+import time
+
 import numpy as np
 import pytest
 from frames import BAD_COMPRESSED, BAD_RAW, COLOUR, compressed, fields, raw_cases
@@ -10,10 +12,9 @@ from support import EPOCH, STEP, difference, flyover, messages, read_bag, scene,
 from uw_enhance_ros import Enhancer
 from uw_enhance_ros.media.pixels import decode_message
 from uw_enhance_ros.models import MODELS
+from uw_enhance_ros.quality.scores import KEYS
 from uw_enhance_ros.ros.messages import TOPICS, image_message, nanoseconds
-
-QUALITY_KEYS = "usable visibility sharpness color_cast uciqe_in uciqe_out model"
-QUALITY_KEYS += " transmission_source estimate_age"
+from uw_enhance_ros.ros.worker import LOG_PERIOD
 
 
 def test_every_output_comes_with_its_frames_header(rig):
@@ -39,7 +40,7 @@ def test_every_output_comes_with_its_frames_header(rig):
     )
     assert np.array_equal(np.frombuffer(out["rmt"].data, np.float32), expected.rmt.ravel())
     assert decode_message(out["preview/compressed"]).shape == (128, 3 * 192, 3)
-    assert list(values(out["quality"].status[0])) == QUALITY_KEYS.split()
+    assert list(values(out["quality"].status[0])) == list(KEYS)
     health = values(rig.health())
     assert (health["model"], health["weights_sha256"]) == ("rovnet", Enhancer().weights.sha256)
 
@@ -65,6 +66,21 @@ def test_every_encoding_gives_its_colour_mid_stream(rig):
     assert list(rig.exchange(word).data) == [1, 1, 1]
 
 
+def test_twelve_bit_frames_keep_their_brightness_through_a_dark_stretch(rig):
+    def shown(picture):
+        twelve = image_message(picture.astype(np.uint16) << 4, "bgr16")
+        return decode_message(rig.exchange(twelve))
+
+    rig.set("strength", 0)
+    bright = scene() | 128
+    for picture in (bright, bright // 8):
+        assert difference(shown(picture), picture).max() <= 1
+    assert rig.set("bit_depth", 14).successful
+    assert difference(shown(bright), bright // 4).max() <= 1
+    assert rig.set("bit_depth", "auto").successful
+    assert difference(shown(bright), bright).max() <= 1
+
+
 def test_awkward_frames_give_finite_maps_and_mono_stays_grey(rig):
     rig.listen("transmission", "quality")
     flat = [np.full((48, 64, 3), level, np.uint8) for level in (0, 128, 255)]
@@ -84,15 +100,13 @@ def test_awkward_frames_give_finite_maps_and_mono_stays_grey(rig):
 def assert_each_is_counted(rig, good, bad):
     rig.exchange(good)
     before = int(values(rig.health())["bad_frames"])
-    warnings = rig.log.read_text().count("dropped a bad frame")
-    for number, (message, said) in enumerate(bad, 1):
+    warnings, start = rig.log.read_text().count("dropped a bad frame"), time.monotonic()
+    for number, (message, said) in enumerate(bad, before + 1):
         rig.send(message)
-        report = rig.health(
-            lambda status, n=number: int(values(status)["bad_frames"]) == before + n
-        )
-        assert said in report.message
+        rig.health(lambda s, n=number, t=said: values(s)["bad_frames"] == str(n) and t in s.message)
     rig.exchange(good)
-    assert rig.log.read_text().count("dropped a bad frame") - warnings <= 3
+    allowed = 1 + (time.monotonic() - start) / LOG_PERIOD
+    assert rig.log.read_text().count("dropped a bad frame") - warnings <= allowed
 
 
 def test_bad_frames_are_dropped_and_counted(rig):
@@ -137,6 +151,9 @@ def test_a_bad_value_is_refused_and_the_running_model_stays(rig, tmp_path):
         ("smoothing", False, "from 0 to 60"),
         ("device", "cuda:99", "auto, cpu"),
         ("weights", str(tmp_path), "cannot be read"),
+        ("weights", "~tuned", "tuned"),
+        ("weights", "x" * 5000, "xxx"),
+        ("bit_depth", 7, "8 to 16"),
         ("output_reliability", "best_effort", "read-only"),
     ]:
         reply = rig.set(name, value)

@@ -1,7 +1,11 @@
+from pathlib import Path
+
 import pytest
+import yaml
 
 from uw_enhance_ros.errors import SettingError
 from uw_enhance_ros.ros.parameter_files import read_parameters
+from uw_enhance_ros.settings import DECLARED
 
 TWO = """/left/uw_enhance: {ros__parameters: {strength: 0}}
 right: {uw_enhance: {ros__parameters: {strength: 1}}}"""
@@ -22,6 +26,21 @@ def test_a_windows_file_works_in_any_namespace(tmp_path, heading, namespace, enc
         "strength": 1.0,
         "ignore_regions": "0,0,0.5,1",
     }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_accents_survive(tmp_path, encoding):
+    text = "# Bjørn's dive\r\nweights: /data/plongée\r\n"
+    assert read(tmp_path, text, encoding=encoding) == {"weights": "/data/plongée"}
+    with pytest.raises(SettingError, match="save it as UTF-8"):
+        read(tmp_path, text, encoding="cp1252")
+
+
+def test_a_file_of_release_0_1_0_keeps_every_value():
+    path = Path(__file__).parents[1] / "stored" / "parameters_0.1.0.yaml"
+    written = yaml.safe_load(path.read_bytes())["/**/uw_enhance"]["ros__parameters"]
+    assert read_parameters(path, "rov") == written
+    assert written.keys() <= DECLARED.keys()
 
 
 def test_each_camera_gets_its_own_section_over_the_shared_one(tmp_path):

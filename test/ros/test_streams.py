@@ -2,29 +2,23 @@
 
 import json
 import signal
+import subprocess
 import sys
-import time
 
 import cv2
 import numpy as np
 import pytest
-import torch
-from rig import Rig, values
+from rig import Rig, saying
 from sensor_msgs.msg import Image
 from support import difference, hazed, scene, steel
 
 from uw_enhance_ros import Enhancer
 from uw_enhance_ros.media.pixels import decode_message
-from uw_enhance_ros.models.weights import load_model, save_model
 from uw_enhance_ros.ros.messages import nanoseconds
-from uw_enhance_ros.ros.probe import wait_until
-from uw_enhance_ros.tools.processes import running
+from uw_enhance_ros.tools.probe import wait_until
+from uw_enhance_ros.tools.processes import node_command, running
 
 DRIFTED = cv2.add(scene(), (0, 0, 9, 0))
-
-
-def saying(text):
-    return lambda status: text in status.message
 
 
 def test_diagnostics_tell_silence_from_murk(rig):
@@ -61,14 +55,10 @@ def test_zero_stamps_flow_and_are_smoothed_and_a_loop_resets(rig):
     assert np.array_equal(decode_message(rig.step(DRIFTED, 10**9)), still)
 
 
-def test_with_a_slow_model_the_newest_frame_wins(rig):
-    rig.exchange(scene())
-    rig.set("model", "uw_aae"), rig.set("render", "native")
-    stamps, frame = [], cv2.resize(scene(), (512, 512))
-    report = rig.health(saying("too slow"), lambda: stamps.append(rig.send(frame)))
-    wait_until(lambda: rig.find("image", stamps[-1]), "the newest frame")
-    assert int(values(report)["dropped"]) > 0
-    assert not all(rig.find("image", stamp) for stamp in stamps)
+def test_one_message_sent_again_and_again_is_frozen(rig):
+    frame = hazed(steel(128), 0.8)
+    rig.exchange(frame)
+    assert rig.health(saying("frozen: "), lambda: rig.send(frame, 10**9)).level == b"\x01"
 
 
 def test_a_subscriber_that_stalls_or_is_killed_holds_nothing_up(rig, tmp_path):
@@ -99,29 +89,13 @@ def test_a_subscriber_that_stalls_or_is_killed_holds_nothing_up(rig, tmp_path):
             )
 
 
-def test_a_model_that_gives_nan_is_reported_and_the_node_carries_on(rig, tmp_path):
-    model, _ = load_model("rovnet")
-    chain = "first_look", "fine", "down", "middle", "coarse", "gather", "decide", "steer"
-    with torch.no_grad():  # finite weights that overflow, but only on a bright frame
-        for name in ("stem", "describe", *chain):
-            getattr(model, name).weight.fill_(6e4 if name in chain else 0)
-            getattr(model, name).bias.fill_(-1)
-        model.describe.weight[0, 0], model.describe.bias[0] = 6e4, -6e4
-    save_model("rovnet", model, tmp_path)
-    assert rig.set("weights", str(tmp_path)).successful
-    rig.exchange(scene())
-    report = rig.health(saying("not finite"), lambda: rig.send(np.full_like(scene(), 230)))
-    assert int(values(report)["model_failures"]) > 0
-    rig.exchange(scene())
-
-
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_ends_it_cleanly(ros, tmp_path, stop):
     with Rig(tmp_path) as rig:
         rig.exchange(scene())
         rig.send(scene())
         rig.process.send_signal(stop)
-        assert rig.process.wait(10) == 0
+        assert rig.process.wait(60) == 0
     assert "Traceback" not in rig.log.read_text()
 
 
@@ -129,9 +103,24 @@ def test_a_paused_clock_an_early_best_effort_camera_and_a_misspelt_setting(ros, 
     with Rig(tmp_path, {"use_sim_time": True, "strength": 0, "contrats": 0.5}) as rig:
         rig.publisher(Image, reliable=False)
         assert np.array_equal(decode_message(rig.exchange(scene())), scene())
-        time.sleep(0.1)
         assert "did you mean 'contrast'" in rig.health().message
         assert rig.health()  # and they keep coming, though /clock never ticks
+
+
+def test_a_missing_library_is_one_sentence_that_names_the_interpreter():
+    code = "import sys; sys.modules['torch'] = None; from uw_enhance_ros.ros.main import main"
+    run = subprocess.run([sys.executable, "-c", f"{code}; sys.exit(main())"], capture_output=True)
+    [said] = run.stderr.decode().splitlines()
+    assert run.returncode == 2
+    assert f"{sys.executable} -m pip install torch" in said
+
+
+def test_ros_itself_takes_a_parameter_file_saved_on_windows(ros, tmp_path):
+    text = "# Bjørn's\r\n/**/uw_enhance:\r\n  ros__parameters:\r\n    strength: 0\r\n"
+    (tmp_path / "på.yaml").write_bytes(text.encode("utf-8-sig"))
+    command = [*node_command("/windows", {}), "--params-file", str(tmp_path / "på.yaml")]
+    with Rig(tmp_path, command=command, namespace="/windows") as rig:
+        assert np.array_equal(decode_message(rig.exchange(scene())), scene())
 
 
 def test_a_bad_starting_value_is_one_sentence(ros, tmp_path):

@@ -6,20 +6,22 @@ import threading
 import time
 from collections import Counter, deque
 
+from uw_enhance_ros.quality.causes import ADVICE
 from uw_enhance_ros.quality.status import Level
 
 WINDOW = 2.0
-"""Seconds over which rates are taken and trouble is remembered."""
+"""Seconds over which rates are taken and trouble is remembered: two reports, so none is missed."""
 TOO_SLOW = 0.1
-"""The share of frames skipped from which the node calls itself too slow."""
-COUNTS = ("received", "published", "dropped", "bad_frames", "model_failures", "skipped_extras")
-
-ADVICE = {
-    "black": "check the lamps, the lens cover and the camera's exposure",
-    "blown out": "dim the lamps or shorten the camera's exposure",
-    "frozen": "the camera repeats one frame; restart it or its driver",
-    "poor visibility": "move closer, or wait for the silt to settle",
+"""The share of frames dropped from which the node calls itself too slow; jitter drops fewer."""
+HUNG_SECONDS = 5.0
+"""On one frame. The slowest model takes about a second at the default native size."""
+FAILURES = {
+    "bad_frames": "check the camera's driver and its encoding",
+    "model_failures": "try another model or the shipped weights",
+    "output_failures": "check free memory and the DDS profile; the log has the error",
 }
+"""What can cost a frame, with what to do."""
+COUNTS = ("received", "published", "dropped", *FAILURES, "skipped_extras")
 
 
 class Health:
@@ -54,17 +56,18 @@ class Health:
         }
 
     def troubles(
-        self, topic: str, publishers: int, other_transport: str | None
+        self, topic: str, publishers: int, other_transport: str | None, busy_for: float
     ) -> list[tuple[Level, str]]:
+        """`busy_for` is the seconds that the worker has spent on the frame in hand."""
+        if busy_for > HUNG_SECONDS:
+            advice = "restart the node, or with render: native lower native_size"
+            return [(Level.ERROR, f"hung: one frame has taken {busy_for:.0f} s so far; {advice}")]
         recent = {name: len(self._window(name)) for name in COUNTS}
         if not recent["received"]:
             return [(Level.ERROR, _silence(topic, publishers, other_transport))]
         troubles = []
         level = Level.WARN if recent["published"] else Level.ERROR
-        for name, advice in (
-            ("bad_frames", "check the camera's driver and its encoding"),
-            ("model_failures", "try another model or the shipped weights"),
-        ):
+        for name, advice in FAILURES.items():
             if recent[name]:
                 troubles.append(
                     (level, f"{name.replace('_', ' ')}: {self._causes[name]}; {advice}")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -14,7 +14,68 @@ from uw_enhance_ros.media.topics import base_topic, info_topic
 from uw_enhance_ros.settings import NodeSettings
 
 RELIABLE_SILENCE = 0.5
-"""Seconds without a reliable message after which best-effort ones are taken."""
+"""Seconds without a reliable message after which best-effort ones are taken: many frames'
+worth, so that one late frame does not let copies through."""
+
+
+class Arrival(NamedTuple):
+    """A frame, with all that held when it came."""
+
+    message: Image | CompressedImage
+    time: float
+    """Seconds on the steady clock."""
+    info: CameraInfo | None
+    settings: NodeSettings
+
+
+class Camera:
+    """The `image` topic, raw or compressed, and the `camera_info` beside it."""
+
+    def __init__(
+        self, node: Node, settings: NodeSettings, on_frame: Callable[[Arrival], None]
+    ) -> None:
+        self.settings = settings
+        """May be replaced from any thread."""
+        self._info: CameraInfo | None = None
+        self._node, self._on_frame = node, on_frame
+        self._named = node.resolve_topic_name("image")
+        self._base = base_topic(self._named)
+        self._infos = MatchingSubscription(
+            node, CameraInfo, info_topic(self._base), "auto", self._keep_info
+        )
+        self._source = self._chosen_source()
+        self.frames = MatchingSubscription(node, *self._source, self._receive)
+
+    def _receive(self, message: Image | CompressedImage) -> None:
+        settings = self.settings
+        if settings.restamp:
+            message.header.stamp = self._node.get_clock().now().to_msg()
+        self._on_frame(Arrival(message, time.monotonic(), self._info, settings))
+
+    def refresh(self) -> None:
+        """Follow changes of the settings and of the publishers."""
+        if (source := self._chosen_source()) != self._source:
+            self.frames.close()
+            self._source = source
+            self.frames = MatchingSubscription(self._node, *source, self._receive)
+        self.frames.refresh()
+        self._infos.refresh()
+
+    def other_transport(self) -> str | None:
+        """The value of `image_transport` not in use, if a camera publishes that way."""
+        name, topic = ("compressed", f"{self._base}/compressed")
+        if self._source[0] is CompressedImage:
+            name, topic = "raw", self._base
+        return name if self._node.count_publishers(topic) else None
+
+    def _chosen_source(self) -> tuple[type, str, str]:
+        settings = self.settings
+        if settings.image_transport == "compressed" or self._named.endswith("/compressed"):
+            return CompressedImage, f"{self._base}/compressed", settings.input_reliability
+        return Image, self._base, settings.input_reliability
+
+    def _keep_info(self, message: CameraInfo) -> None:
+        self._info = message
 
 
 class MatchingSubscription:
@@ -77,47 +138,6 @@ class MatchingSubscription:
         ):
             return  # a second copy of a reliable publisher's message
         self._callback(message)
-
-
-class Camera:
-    """The `image` topic, raw or compressed, and the `camera_info` beside it."""
-
-    def __init__(self, node: Node, settings: NodeSettings, on_frame: Callable[[Any], None]) -> None:
-        self.info: CameraInfo | None = None
-        self._node, self._on_frame = node, on_frame
-        self._named = node.resolve_topic_name("image")
-        self._base = base_topic(self._named)
-        self._infos = MatchingSubscription(
-            node, CameraInfo, info_topic(self._base), "auto", self._keep_info
-        )
-        self._source = self._source_for(settings)
-        self.frames = MatchingSubscription(node, *self._source, on_frame)
-
-    def refresh(self, settings: NodeSettings) -> None:
-        """Follow changes of the settings and of the publishers."""
-        if (source := self._source_for(settings)) != self._source:
-            self.frames.close()
-            self._source, self.frames = (
-                source,
-                MatchingSubscription(self._node, *source, self._on_frame),
-            )
-        self.frames.refresh()
-        self._infos.refresh()
-
-    def other_transport(self) -> str | None:
-        """The value of `image_transport` not in use, if a camera publishes that way."""
-        name, topic = ("compressed", f"{self._base}/compressed")
-        if self._source[0] is CompressedImage:
-            name, topic = "raw", self._base
-        return name if self._node.count_publishers(topic) else None
-
-    def _source_for(self, settings: NodeSettings) -> tuple[type, str, str]:
-        if settings.image_transport == "compressed" or self._named != self._base:
-            return CompressedImage, f"{self._base}/compressed", settings.input_reliability
-        return Image, self._base, settings.input_reliability
-
-    def _keep_info(self, message: CameraInfo) -> None:
-        self.info = message
 
 
 def qos(reliable: bool, latched: bool = False, depth: int = 3) -> QoSProfile:

@@ -1,6 +1,7 @@
 """Handing work to a thread so that the newest item wins."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import Generic, TypeVar
 
@@ -15,12 +16,19 @@ class Mailbox(Generic[Item]):
         self._changed = threading.Condition()
         self._item: Item | None = None
         self._closed = False
+        self._busy_since: float | None = None
         self._thread = threading.Thread(target=self._run, name="worker", daemon=True)
         self._thread.start()
 
     @property
     def waiting(self) -> bool:
         return self._item is not None
+
+    @property
+    def busy_for(self) -> float:
+        """Seconds for which `handle` has had its present item; 0 with none."""
+        since = self._busy_since
+        return 0 if since is None else time.monotonic() - since
 
     def put(self, item: Item) -> bool:
         """Returns whether this displaced an item that was waiting."""
@@ -39,7 +47,9 @@ class Mailbox(Generic[Item]):
 
     def _run(self) -> None:
         while (item := self._take()) is not None:
+            self._busy_since = time.monotonic()
             self._handle(item)
+            self._busy_since = None
 
     def _take(self) -> Item | None:
         with self._changed:

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import warnings
 from collections.abc import Callable
 
 from uw_enhance_ros.errors import EnhanceError
@@ -18,12 +19,16 @@ def main() -> int:
     os.environ.update(profile_environment())
     gc.disable()  # collecting while torch is imported only slows the start
     try:
+        from rclpy.logging import get_logger
+
         from uw_enhance_ros.ros.node import EnhanceNode
+        from uw_enhance_ros.ros.parameter_files import NODE
         from uw_enhance_ros.ros.running import ros_context, spin_until
 
         stop = threading.Event()
         _on_signal(stop.set)
         with ros_context(sys.argv):
+            warnings.showwarning = lambda text, *_, **__: get_logger(NODE).warning(str(text))
             node = EnhanceNode()
             gc.collect()
             release_freed_memory()
@@ -31,7 +36,7 @@ def main() -> int:
             gc.enable()
             spin_until(node, stop)
             if not node.close():
-                os._exit(0)  # a slow model is mid-frame, and is not worth waiting for
+                os._exit(0)  # a slow frame or a model's loading is not worth waiting for
     except ImportError as error:
         print(f"enhance_node: {missing_module(error)}", file=sys.stderr)
     except EnhanceError as error:

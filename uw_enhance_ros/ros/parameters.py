@@ -2,13 +2,18 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rcl_interfaces.srv import SetParameters, SetParametersAtomically
+from rclpy.callback_groups import MutuallyExclusiveCallbackGroup
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.task import Future
 
 from uw_enhance_ros.errors import EnhanceError
+from uw_enhance_ros.grid.workers import Workers
 from uw_enhance_ros.settings import DECLARED, NodeSettings, Settings, as_parameter, unknown_setting
 
 FIXED = ("output_reliability",)
@@ -40,27 +45,79 @@ def declare(node: Node) -> tuple[dict[str, Any], list[str]]:
     return values, [unknown_setting(name, DECLARED) for name in given if name not in DECLARED]
 
 
-def on_change(node: Node, apply: Callable[[dict[str, Any]], None]) -> None:
-    """Call `apply` with the settings in each request. An EnhanceError from it is the refusal."""
+class Changes:
+    """Calls `apply` with the settings in each request. Any exception from it is the refusal.
 
-    def callback(parameters: list[Parameter]) -> SetParametersResult:
+    Loading a model takes a while, so rclpy's two services that set parameters are answered from
+    another thread, one request at a time, while the executor carries on with frames and health.
+    """
+
+    def __init__(self, node: Node, apply: Callable[[dict[str, Any]], None]) -> None:
+        self.under_way = False
+        self._node, self._apply = node, apply
+        self._thread = Workers(1, "settings")
+        node.add_on_set_parameters_callback(self._decide)
+        group = MutuallyExclusiveCallbackGroup()  # of their own, or frames would wait their turn
+        for service in node.services:
+            if service.srv_type in (SetParameters, SetParametersAtomically):
+                group.add_entity(service)
+                service.callback_group = group
+                service.callback = partial(self._answer, service.callback)  # type: ignore[assignment]
+
+    def close(self) -> None:
+        self._thread.close()
+
+    async def _answer(self, serve: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+        executor: Any = self._node.executor
+        served = Future(executor=executor)
+
+        def work() -> None:
+            try:
+                serve(request, response)
+            except Exception as error:  # a request that rclpy cannot read
+                refusal = self._refusal(error)
+                if isinstance(response, SetParameters.Response):
+                    response.results += [refusal] * (
+                        len(request.parameters) - len(response.results)
+                    )
+                else:
+                    response.result = refusal
+            finally:
+                self.under_way = False
+                served.set_result(None)
+                executor.wake()
+
+        self.under_way = True
+        self._thread.submit(work)
+        await served
+        return response
+
+    def _decide(self, parameters: list[Parameter]) -> SetParametersResult:
         changes = {p.name: p.value for p in parameters if p.name in DECLARED}
         try:
             if None in changes.values():
                 raise EnhanceError("a setting cannot be deleted or left without a value")
-            apply(changes)
-        except EnhanceError as error:
-            node.get_logger().warning(f"refused: {error}")
-            return SetParametersResult(successful=False, reason=str(error))
+            self._apply(changes)
+        except Exception as error:
+            return self._refusal(error)
         return SetParametersResult(successful=True)
 
-    node.add_on_set_parameters_callback(callback)
+    def _refusal(self, error: Exception) -> SetParametersResult:
+        ours = isinstance(error, EnhanceError)
+        reason = str(error) if ours else f"{type(error).__name__}: {error}"
+        reason = reason.encode(errors="backslashreplace").decode()  # a file's name may not be text
+        self._node.get_logger().warning(f"refused: {reason}")
+        return SetParametersResult(successful=False, reason=reason)
 
 
 def split(values: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those for the `Enhancer`, and those for the node."""
     picture = {name: value for name, value in values.items() if name in Settings.declared()}
     return picture, {name: value for name, value in values.items() if name not in picture}
+
+
+def set_request(name: str, value: Any) -> SetParameters.Request:
+    return SetParameters.Request(parameters=[Parameter(name, value=value).to_parameter_msg()])
 
 
 def describe(*groups: Settings | NodeSettings) -> str:

@@ -31,6 +31,15 @@ def ros_context(arguments: Sequence[str] = ()) -> Iterator[None]:
         rclpy.try_shutdown()
 
 
+class LightNode(Node):
+    """A node with no parameter services and no /rosout, for programs beside the real one."""
+
+    def __init__(self, name: str, namespace: str) -> None:
+        super().__init__(
+            name, namespace=namespace, start_parameter_services=False, enable_rosout=False
+        )
+
+
 def middleware() -> str:
     return rclpy.get_rmw_implementation_identifier()
 
@@ -43,10 +52,23 @@ def _can_keep_logs() -> bool:
     return nearest.is_dir() and os.access(nearest, os.W_OK)
 
 
+@contextmanager
+def spinning(node: Node) -> Iterator[None]:
+    """Spin on another thread for the length of the block."""
+    stop = threading.Event()
+    thread = threading.Thread(target=spin_until, args=(node, stop), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join()
+
+
 def spin_until(node: Node, stop: threading.Event) -> None:
     # Single-threaded: the multi-threaded executor collapses under large messages.
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     while not stop.is_set():
         executor.spin_once(timeout_sec=0.1)
-    executor.shutdown()
+    executor.shutdown(timeout_sec=0)  # a change of settings may still be under way

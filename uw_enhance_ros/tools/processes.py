@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from typing import Any
 
 NODE = "uw_enhance_ros.ros.main"
+LEAVING_SECONDS = 30.0
+"""After which a child is killed: ample for Python to shut down on a busy machine."""
 
 
 def node_command(namespace: str, settings: Mapping[str, Any]) -> list[str]:
@@ -22,14 +24,15 @@ def node_command(namespace: str, settings: Mapping[str, Any]) -> list[str]:
 @contextmanager
 def running(command: Sequence[str], **options: Any) -> Iterator[subprocess.Popen]:
     """A child that is interrupted, or failing that killed, when the block is left."""
-    process = subprocess.Popen(command, **options)
+    # A shell's background job ignores SIGINT, and its children would inherit that.
+    process = subprocess.Popen(["env", "--default-signal=INT", *command], **options)
     try:
         yield process
     finally:
         process.send_signal(signal.SIGINT)
         process.send_signal(signal.SIGCONT)
         try:
-            process.wait(5)
+            process.wait(LEAVING_SECONDS)
         except subprocess.TimeoutExpired:
             process.kill()
             process.wait()

@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import count
 from typing import Any
 
@@ -17,18 +18,27 @@ ROUNDS = 3
 """The contenders take turns, so that a change in the machine's mood falls on all of them."""
 
 
+Contenders = dict[str, Callable[[np.ndarray, float], object]]
+
+
 def enhancer_table(models: Sequence[str], settings: Mapping[str, Any]) -> Iterator[str]:
-    sizes = footage.VGA, footage.HD, footage.UHD
-    contenders: dict[str, Callable[[np.ndarray, float], object]] = {
+    contenders: Contenders = {
         "baseline": lambda frame, _: baseline(frame),
         "copying the frame": lambda frame, _: frame.copy(),
     }
-    for model in models:
-        enhancer = Enhancer(**{**settings, "model": model})
-        contenders[f"{model} on {enhancer.device}"] = enhancer
-        contenders[f"{model}, estimating every frame"] = Enhancer(
-            **{**settings, "model": model, "smoothing": 0}
-        )
+    with ExitStack() as stack:
+        for model in models:
+            chosen = {**settings, "model": model}
+            enhancer = stack.enter_context(Enhancer(**chosen))
+            contenders[f"{model} on {enhancer.device}"] = enhancer
+            contenders[f"{model}, estimating every frame"] = stack.enter_context(
+                Enhancer(**{**chosen, "smoothing": 0})
+            )
+        yield _timed(contenders)
+
+
+def _timed(contenders: Contenders) -> str:
+    sizes = footage.VGA, footage.HD, footage.UHD
     rows = {name: [name] for name in contenders}
     stamps = count()
     for size in sizes:
@@ -42,4 +52,4 @@ def enhancer_table(models: Sequence[str], settings: Mapping[str, Any]) -> Iterat
         medians = {name: statistics.median(taken) for name, taken in times.items()}
         for name, median in medians.items():
             rows[name].append(f"{1000 * median:.2f} ms, {medians['baseline'] / median:.1f}×")
-    yield table(["Enhancer", *map(footage.name, sizes)], rows.values())
+    return table(["Enhancer", *map(footage.name, sizes)], rows.values())

@@ -19,9 +19,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import image_message, nanoseconds, set_stamp
-from uw_enhance_ros.ros.probe import Probe, probing, wait_until
-from uw_enhance_ros.ros.running import ros_context, spin_until
+from uw_enhance_ros.ros.running import LightNode, ros_context, spin_until
 from uw_enhance_ros.ros.startup import keep_large_buffers
+from uw_enhance_ros.tools.probe import probing, wait_until
 
 UPSET_EVERY = 3.0
 """Seconds between a soak's changes."""
@@ -29,7 +29,7 @@ UPSET_EVERY = 3.0
 
 def camera(namespace: str, log: str, frames: str, encoding: str, rate: float, upset: bool) -> None:
     """Publishes until interrupted, and logs each good frame's stamp. `upset` adds bad frames."""
-    node = Probe(namespace, "camera")
+    node = LightNode("camera", namespace)
     messages = []
     for pixels in np.load(frames).values():
         messages.append(
@@ -84,18 +84,15 @@ def subscriber(
 def _visit(namespace: str) -> None:
     """Another node subscribes to everything else for a while, and leaves."""
     time.sleep(UPSET_EVERY / 2)
-    visitor = Probe(namespace)
-    for topic in ("transmission", "quality", "preview/compressed"):
-        visitor.listen(topic, lambda _: None)
-    stop = threading.Event()
-    threading.Timer(UPSET_EVERY / 2, stop.set).start()
-    spin_until(visitor, stop)
-    visitor.destroy_node()
+    with probing(namespace) as visitor:
+        for topic in ("transmission", "quality", "preview/compressed"):
+            visitor.listen(topic, lambda _: None)
+        time.sleep(UPSET_EVERY / 2)
 
 
 def pass_through(namespace: str) -> None:
     """The least a Python node can do with a frame."""
-    node = Probe(namespace, "uw_enhance")
+    node = LightNode("uw_enhance", namespace)
     node.create_subscription(
         Image, "image", node.create_publisher(Image, "~/image", qos(True)).publish, qos(True)
     )

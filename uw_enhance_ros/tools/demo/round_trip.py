@@ -12,8 +12,8 @@ from uw_enhance_ros.media.pixels import decode_message
 from uw_enhance_ros.media.recording import Frame
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import image_message, nanoseconds, set_stamp
-from uw_enhance_ros.ros.probe import probing, wait_until
 from uw_enhance_ros.ros.running import ros_context
+from uw_enhance_ros.tools.probe import probing, wait_until
 from uw_enhance_ros.tools.processes import node_command, running
 
 WARM_UP, START = 1, 10 * 10**9

@@ -1,6 +1,5 @@
 """A node that plays the user's side: it feeds, listens to and configures the enhancement node."""
 
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,23 +7,20 @@ from typing import Any
 
 from rcl_interfaces.msg import SetParametersResult
 from rcl_interfaces.srv import SetParameters
-from rclpy.node import Node
-from rclpy.parameter import Parameter
 
 from uw_enhance_ros.errors import EnhanceError
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import TOPICS
-from uw_enhance_ros.ros.running import spin_until
+from uw_enhance_ros.ros.parameters import set_request
+from uw_enhance_ros.ros.running import LightNode, spinning
 
 PATIENCE = 60.0
 """Seconds; enough for a first start, which compiles the renderer, on a busy machine."""
 
 
-class Probe(Node):
+class Probe(LightNode):
     def __init__(self, namespace: str, name: str = "probe") -> None:
-        super().__init__(
-            name, namespace=namespace, start_parameter_services=False, enable_rosout=False
-        )
+        super().__init__(name, namespace)
         self._setter = self.create_client(SetParameters, "uw_enhance/set_parameters")
 
     def listen(self, topic: str, callback: Callable[[Any], None], reliable: bool = True) -> Any:
@@ -35,25 +31,19 @@ class Probe(Node):
 
     def set(self, name: str, value: Any) -> SetParametersResult:
         wait_until(self._setter.service_is_ready, "the node's parameter service")
-        request = SetParameters.Request(
-            parameters=[Parameter(name, value=value).to_parameter_msg()]
-        )
-        reply = self._setter.call_async(request)
+        reply = self._setter.call_async(set_request(name, value))
         wait_until(reply.done, f"a reply about {name}")
         return reply.result().results[0]
 
 
 @contextmanager
-def probing(namespace: str) -> Iterator[Probe]:
+def probing(namespace: str, name: str = "probe") -> Iterator[Probe]:
     """A probe that spins on its own thread."""
-    probe, stop = Probe(namespace), threading.Event()
-    thread = threading.Thread(target=spin_until, args=(probe, stop), daemon=True)
-    thread.start()
+    probe = Probe(namespace, name)
     try:
-        yield probe
+        with spinning(probe):
+            yield probe
     finally:
-        stop.set()
-        thread.join()
         probe.destroy_node()
 
 

@@ -1,0 +1,121 @@
+"""What happens to a frame between the camera and the publishers, in the order it happens."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+from rclpy.impl.rcutils_logger import RcutilsLogger
+from sensor_msgs.msg import Image
+
+from uw_enhance_ros.errors import FrameError
+from uw_enhance_ros.media.pixels import MessageDecoder
+from uw_enhance_ros.media.topics import stamp_seconds
+from uw_enhance_ros.pipeline.enhancer import Enhancer
+from uw_enhance_ros.pipeline.result import Result
+from uw_enhance_ros.quality.gate import UsabilityGate
+from uw_enhance_ros.ros.health import Health
+from uw_enhance_ros.ros.inputs import Arrival
+from uw_enhance_ros.ros.mailbox import Mailbox
+from uw_enhance_ros.ros.messages import nanoseconds
+from uw_enhance_ros.ros.outputs import Outputs
+
+JUDGING_PERIOD = 0.2
+"""Seconds between frames judged for /diagnostics alone: the least often that suits the gate."""
+LONGEST_SKIP = 0.5
+"""Seconds for which maps, quality and preview may give way: a node that steers by them still gets
+two a second."""
+LOG_PERIOD = 5.0
+"""Seconds between lines about dropped frames, so that a broken camera cannot flood the log."""
+
+
+class Worker:
+    """Enhances the newest frame on its own thread. Any failure costs that frame only."""
+
+    def __init__(
+        self, enhancer: Enhancer, outputs: Outputs, health: Health, log: RcutilsLogger
+    ) -> None:
+        self._enhancer, self._outputs, self._health, self._log = enhancer, outputs, health, log
+        self._decoder, self._gate = MessageDecoder(), UsabilityGate()
+        self._judged = self._previewed = 0.0  # when each was last done, on the steady clock
+        self._cut_since_judged = False
+        self._mailbox = Mailbox(self._process)
+
+    def take(self, arrival: Arrival) -> None:
+        """Called on the executor's thread. `_process` follows, unless a newer frame comes first."""
+        self._health.count("received")
+        if self._mailbox.put(arrival):
+            self._health.count("dropped")
+
+    def _process(self, arrival: Arrival) -> None:
+        started, message = time.monotonic(), arrival.message
+        blamed = "bad_frames"
+        try:
+            needed = self._outputs.wanted() or started - self._judged >= JUDGING_PERIOD
+            if not needed and not isinstance(message, Image):
+                return  # a raw frame is cheap to decode, which keeps the count of bad frames
+            self._decoder.bit_depth = arrival.settings.bit_depth
+            frame = self._decoder(message)
+            if not needed:
+                return
+
+            blamed = "model_failures"
+            stamp = stamp_seconds(nanoseconds(message.header), round(arrival.time * 1e9))
+            result = self._enhancer(frame, stamp, out=self._outputs.canvas(frame))
+            self._cut_since_judged |= result.cut
+
+            blamed = "output_failures"
+            self._publish_image(arrival, result)
+            self._publish_extras(arrival, frame, result, started)
+        except FrameError as error:
+            self._health.count("bad_frames", cause=str(error))
+            self._log.warning(f"dropped a bad frame: {error}", throttle_duration_sec=LOG_PERIOD)
+        except Exception as error:
+            self._health.count(blamed, cause=str(error) or repr(error))
+            self._log.error(f"dropped a frame: {error!r}", throttle_duration_sec=LOG_PERIOD)
+
+    def _publish_image(self, arrival: Arrival, result: Result) -> None:
+        header, outputs = arrival.message.header, self._outputs
+        outputs.publish_image(header, arrival.info)
+        outputs.publish_compressed(header, result, arrival.settings, self._health.period)
+        if outputs.wanted():
+            self._health.count("published", time.monotonic() - arrival.time)
+
+    def _publish_extras(
+        self, arrival: Arrival, frame: np.ndarray, result: Result, started: float
+    ) -> None:
+        """Maps and quality, then the preview. Each may give way to the next frame's image."""
+        header, outputs, now = arrival.message.header, self._outputs, time.monotonic()
+        wanted = outputs.wanted("transmission", "rmt", "quality")
+        if self._gives_way(now - started, now - self._judged):
+            if wanted:
+                self._health.count("skipped_extras")
+            return
+        outputs.publish_maps(header, result, arrival.settings)
+        if wanted or now - self._judged >= JUDGING_PERIOD:
+            # The gate does not see every frame, and must not miss a cut.
+            seen = replace(result, cut=self._cut_since_judged)
+            least = self._enhancer.settings.min_visibility
+            quality = self._gate(frame, seen, result.view.stamp, least, arrival=arrival.time)
+            self._judged, self._cut_since_judged = now, False
+            self._health.picture_problem = quality.problem
+            outputs.publish_quality(header, quality)
+        if not self._gives_way(now - started, now - self._previewed):
+            outputs.publish_preview(header, frame, result, arrival.settings)
+            self._previewed = now
+
+    def _gives_way(self, image_took: float, since_last: float) -> bool:
+        # Only if that can save the next frame: with a model slower than the camera it cannot.
+        return (
+            self._mailbox.waiting
+            and image_took < self._health.period()
+            and since_last < LONGEST_SKIP
+        )
+
+    @property
+    def busy_for(self) -> float:
+        """Seconds spent so far on the frame in hand."""
+        return self._mailbox.busy_for
+
+    def close(self, timeout: float) -> bool:
+        """Returns whether the thread finished in time."""
+        return self._mailbox.close(timeout)
