@@ -60,6 +60,7 @@ def test_every_encoding_gives_its_colour_mid_stream(rig):
             rig.exchange(with_data(Image, **fields(encoding, pixels, padding=1)))
         )
         assert np.abs(picture.astype(int) - colour).max() <= 2, encoding
+    rig.set("bit_depth", 16)
     word = with_data(
         Image, b"\x01\x00", encoding="mono16", width=1, height=1, step=2, is_bigendian=1
     )

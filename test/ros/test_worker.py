@@ -71,7 +71,7 @@ def test_with_a_slow_model_the_newest_frame_wins(rig, monkeypatch):
 
 @pytest.mark.parametrize(
     ("period", "longest_skip", "gives_way"),
-    [(math.inf, math.inf, True), (0, math.inf, False), (math.inf, 0, False)],
+    [(math.inf, math.inf, True), (1e-9, math.inf, False), (math.inf, 0, False)],
     ids=["the next frame waits", "it would not save the next frame", "skipped for too long"],
 )
 def test_extras_give_way_to_the_image(rig, monkeypatch, period, longest_skip, gives_way):
@@ -128,7 +128,8 @@ def test_any_failure_of_a_change_is_a_refusal(rig, monkeypatch, error):
 
     monkeypatch.setattr(estimator, "load_model", fail)
     reply = rig.set("model", "ulap")
-    assert (reply.successful, reply.reason) == (False, f"{type(error).__name__}: {error}")
+    assert not reply.successful
+    assert reply.reason == f"model='ulap' could not be applied: {type(error).__name__}: {error}"
     assert rig.node.get_parameter("model").value == values(rig.health())["model"] == "rovnet"
     rig.exchange(scene())
 

@@ -75,7 +75,7 @@ class Changes:
             try:
                 serve(request, response)
             except Exception as error:  # a request that rclpy cannot read
-                refusal = self._refusal(error)
+                refusal = self._refusal(error, "the request")
                 if isinstance(response, SetParameters.Response):
                     response.results += [refusal] * (
                         len(request.parameters) - len(response.results)
@@ -99,12 +99,13 @@ class Changes:
                 raise EnhanceError("a setting cannot be deleted or left without a value")
             self._apply(changes)
         except Exception as error:
-            return self._refusal(error)
+            return self._refusal(error, ", ".join(f"{n}={v!r}" for n, v in changes.items()))
         return SetParametersResult(successful=True)
 
-    def _refusal(self, error: Exception) -> SetParametersResult:
-        ours = isinstance(error, EnhanceError)
-        reason = str(error) if ours else f"{type(error).__name__}: {error}"
+    def _refusal(self, error: Exception, asked: str) -> SetParametersResult:
+        reason = str(error)
+        if not isinstance(error, EnhanceError):
+            reason = f"{asked} could not be applied: {type(error).__name__}: {error}"
         reason = reason.encode(errors="backslashreplace").decode()  # a file's name may not be text
         self._node.get_logger().warning(f"refused: {reason}")
         return SetParametersResult(successful=False, reason=reason)
