@@ -120,9 +120,10 @@ def test_a_blueos_recording_is_decoded_in_order_and_copied_whole(tmp_path, cli):
     assert (
         max(difference(f.picture, p).mean() for f, p in zip(frames, flyover()[4:], strict=True)) < 3
     )
-    assert "2 of 10 frames" in losses[0]
+    assert losses == []
 
-    assert cli("process", path, "-o", tmp_path / "out")[0] == 0
+    status, said, _ = cli("process", path, "-o", tmp_path / "out")
+    assert (status, "the first 2 of 10 frames cannot be shown" in said) == (0, True)
     with closing(open_recording(tmp_path / "out")) as output:
         assert {topic.name: count for topic, count in output.counts.items()} == {
             "video/UDP Stream 0/stream": 10,

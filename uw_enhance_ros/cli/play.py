@@ -2,17 +2,20 @@
 
 import argparse
 import os
-import sys
 from contextlib import closing, suppress
 from dataclasses import fields
 from pathlib import Path
 
-from uw_enhance_ros.cli.arguments import checked
+from uw_enhance_ros.cli.arguments import add_settings, checked, settings_of
 from uw_enhance_ros.ros.environment import profile_environment
-from uw_enhance_ros.settings import DECLARED, Number
+from uw_enhance_ros.settings import DECLARED, NodeSettings, Number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "Exit status: 0 all was played; 1 something could not be; 2 the command is wrong; "
+        "3 it was played, but with loss."
+    )
     add = parser.add_argument
     add("source", help="a path, rtsp://HOST:PORT/PATH, or udp://0.0.0.0:5600 for RTP H.264")
     add("--rate", type=checked(Number(0.001, 1000)), default=1.0, help="speed; default 1")
@@ -29,11 +32,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=checked(DECLARED["image_transport"].kind),
         help="raw or compressed",
     )
+    add_settings(parser, ["bit_depth"])
 
 
-def run(args: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> int:
     os.environ.update(profile_environment())
+    from uw_enhance_ros.media.losses import Status, tell
     from uw_enhance_ros.media.opening import open_recording
+    from uw_enhance_ros.media.recording import ReadOptions
     from uw_enhance_ros.media.stream import is_stream, live_frames
     from uw_enhance_ros.ros.player import Player, PlayOptions
     from uw_enhance_ros.ros.running import ros_context
@@ -41,12 +47,12 @@ def run(args: argparse.Namespace) -> None:
     options = PlayOptions(
         **{field.name: getattr(args, field.name) for field in fields(PlayOptions)}
     )
+    bit_depth = settings_of(args, NodeSettings).get("bit_depth") or None
     with ros_context(), suppress(KeyboardInterrupt):
         if is_stream(args.source):
             Player(options).play_stream(live_frames(args.source))
-        with closing(open_recording(Path(args.source).expanduser(), args.fps)) as source:
+        source = open_recording(Path(args.source).expanduser(), ReadOptions(args.fps, bit_depth))
+        with closing(source), suppress(KeyboardInterrupt):  # which is how --loop ends
             Player(options).play(source)
-        for loss in source.losses:
-            print(f"uw-enhance: {source.path}: {loss}", file=sys.stderr)
-        for failure in source.failures:
-            print(f"uw-enhance: {failure}", file=sys.stderr)
+        return tell(source.path, source.remarks, source.losses, source.failures)
+    return Status.WHOLE

@@ -32,9 +32,18 @@ class Levels:
         white = 2**self.bit_depth - 1 if self.bit_depth else self._follow(words)
         return cv2.convertScaleAbs(words, alpha=255 / white).reshape(words.shape)
 
+    @property
+    def undecided(self) -> bool:
+        """Whether it has seen words, and a brighter frame could still show more bits."""
+        return bool(self._mean) and not self._peak >> 14
+
+    def restart(self) -> None:
+        """Keep what is known of the depth, and take the next frame as the first to be shown."""
+        self._white = 0.0
+
     def _follow(self, words: np.ndarray) -> float:
         """The value that is white in this frame."""
-        if self._peak >> 14 and self._white == 2**16 - 1:  # nothing more can be learnt
+        if self._white == 2**16 - 1 and not self.undecided:
             return self._white
         colours = words[..., :3] if words.ndim == 3 else words  # alpha may fill the word
         self._peak = max(self._peak, _peak(colours))

@@ -37,7 +37,7 @@ def _reader(path: Path, kind: Kind, options: ReadOptions) -> Recording:
     if kind == "bag":
         from uw_enhance_ros.media.bags.reader import Bag
 
-        return Bag(path)
+        return Bag(path, options)
     if kind == "video":
         from uw_enhance_ros.media.video import Video
 

@@ -3,7 +3,6 @@
 import io
 import re
 import struct
-from collections.abc import Callable
 
 import cv2
 import numpy as np
@@ -18,6 +17,7 @@ from PIL import (
 )
 
 from uw_enhance_ros.errors import FrameError
+from uw_enhance_ros.grid.area import check_size
 from uw_enhance_ros.media.levels import Levels, float_levels
 
 # Pillow's own `open` would warn or raise about a huge picture before we could name our limit.
@@ -36,11 +36,9 @@ _STANDARD_HUFFMAN = bytes.fromhex("0002010303020403050504040000017d")
 _EMPTY_SECTOR = bytes(512)
 
 
-def decode_payload(
-    payload: bytes, levels: Levels, check_size: Callable[[int, int], None], upright: bool
-) -> np.ndarray:
-    """H×W or H×W×3 uint8, as OpenCV orders it. `check_size` sees the header's width and height
-    before any pixel is decoded; `upright` applies EXIF rotation.
+def decode_payload(payload: bytes, levels: Levels, max_side: int, upright: bool) -> np.ndarray:
+    """H×W or H×W×3 uint8, as OpenCV orders it. A header that declares more than `max_side` is
+    refused before any pixel is decoded; `upright` applies EXIF rotation.
     """
     reader = next((r for magic, r in _HEADERS.items() if re.match(magic, payload)), None)
     if reader is None:
@@ -51,9 +49,9 @@ def decode_payload(
     file = io.BytesIO(payload)
     try:
         if reader is TiffImagePlugin.TiffImageFile:
-            picture = _tiff(payload, check_size)
+            picture = _tiff(payload, max_side)
         else:
-            check_size(*reader(file).size)
+            check_size(*reader(file).size, max_side)
             if reader.format == "JPEG" and not _is_whole_jpeg(payload, scan=file.tell()):
                 raise broken
             flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
@@ -88,12 +86,14 @@ def _is_whole_jpeg(payload: bytes, scan: int) -> bool:
     return standard < 0 or _EMPTY_SECTOR not in payload[scan:end].rstrip(b"\0")
 
 
-def _tiff(payload: bytes, check_size: Callable[[int, int], None]) -> np.ndarray | None:
+def _tiff(payload: bytes, max_side: int) -> np.ndarray | None:
     """Pillow cannot open colour floats, and OpenCV multiplies 8-bit colours by their alpha."""
     file, tags = io.BytesIO(payload), TiffImagePlugin.ImageFileDirectory_v2(payload[:8])
     file.seek(tags.next)
     tags.load(file)
-    check_size(tags.get(TiffImagePlugin.IMAGEWIDTH, 0), tags.get(TiffImagePlugin.IMAGELENGTH, 0))
+    check_size(
+        tags.get(TiffImagePlugin.IMAGEWIDTH, 0), tags.get(TiffImagePlugin.IMAGELENGTH, 0), max_side
+    )
     bits, samples = tags.get(TiffImagePlugin.BITSPERSAMPLE), tags.get(TiffImagePlugin.EXTRASAMPLES)
     if bits == (8, 8, 8, 8) or (samples and bits == (8, 8)):
         image = TiffImagePlugin.TiffImageFile(io.BytesIO(payload))

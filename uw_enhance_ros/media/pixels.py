@@ -1,20 +1,20 @@
 """From the bytes of a ROS image message to an H×W×3 uint8 BGR array, and back."""
 
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
 from uw_enhance_ros.errors import FrameError
-from uw_enhance_ros.grid.area import check_size
+from uw_enhance_ros.grid.area import MAX_SIDE, MAX_STILL_SIDE, check_size
 from uw_enhance_ros.media.levels import Levels
 from uw_enhance_ros.media.payloads import decode_payload
 
 JPEG_FORMAT = "bgr8; jpeg compressed bgr8"
 """The `format` of a CompressedImage, as image_transport writes it."""
-MAX_STILL_SIDE = 16384
-"""For picture files: the largest camera sensors are about 14,200 pixels wide."""
 
 
 class _Encoding(NamedTuple):
@@ -83,6 +83,15 @@ class MessageDecoder:
         self._levels, self._mode = levels, mode  # only now: a bad frame must not cost the history
         return picture
 
+    def preview(self, messages: Iterable[Any]) -> None:
+        """Learn the depth from frames all through a recording, which may begin in the dark."""
+        for message in messages if not self.bit_depth else ():
+            with suppress(FrameError):
+                self(message)
+                if not self._levels.undecided:
+                    break
+        self._levels.restart()
+
 
 def decode_message(message: Any) -> np.ndarray:
     """One message by itself. A camera's stream needs a `MessageDecoder`."""
@@ -127,15 +136,13 @@ def decode_raw(
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
-def decode_compressed(
-    data: Any, label: str = "", levels: Levels | None = None, upright: bool = False
-) -> np.ndarray:
+def decode_compressed(data: Any, label: str = "", levels: Levels | None = None) -> np.ndarray:
     """The `data` and `format` of a CompressedImage. The payload decides the codec, and the label
     what its channels mean. EXIF rotation is not applied: it would break the camera's calibration.
     """
     if "compresseddepth" in label.lower():
         raise FrameError(f"format {label!r} is depth, not a picture")
-    picture = decode_payload(bytes(data), levels or Levels(), check_size, upright=upright)
+    picture = decode_payload(bytes(data), levels or Levels(), MAX_SIDE, upright=False)
     # image_transport writes "ORIGINAL; CODEC compressed STORED", with no STORED if it is the same.
     original, _, rest = label.lower().partition(";")
     stored = (rest.partition("compressed")[2].strip() or original).strip()
@@ -150,15 +157,8 @@ def decode_compressed(
 
 def decode_still(data: bytes, levels: Levels | None = None) -> np.ndarray:
     """A picture file's bytes, turned upright by its EXIF. A sequence shares one `levels`."""
-    picture = decode_payload(data, levels or Levels(), check_still_size, upright=True)
+    picture = decode_payload(data, levels or Levels(), MAX_STILL_SIDE, upright=True)
     return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
-
-
-def check_still_size(width: int, height: int) -> None:
-    if max(width, height) > MAX_STILL_SIDE:
-        raise FrameError(
-            f"the picture is {width}×{height}; the limit is {MAX_STILL_SIDE} pixels a side"
-        )
 
 
 def encode_jpeg(image: np.ndarray, quality: int) -> np.ndarray:

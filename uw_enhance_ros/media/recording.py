@@ -62,6 +62,8 @@ class Frame(NamedTuple):
     frame_id: str = "camera"
     origin: Path | VideoTime | None = None
     """What its reader's twin writer needs: a picture's path, or a video frame's timing."""
+    logged: int | None = None
+    """A bag's log time for its message, which may come late and in bursts."""
 
 
 Beside: TypeAlias = Union[Record, "Packet"]

@@ -18,4 +18,4 @@ def open_sink(
         return VideoSink(partial, job.output.suffix, source, note, choices.side_by_side)
     from uw_enhance_ros.offline.bag_sink import BagSink
 
-    return BagSink(partial, job.output.name, source, cameras, note, choices.maps, choices.encoding)
+    return BagSink(partial, job.output.name, source, cameras, choices.maps, choices.encoding)

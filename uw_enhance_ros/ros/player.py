@@ -16,10 +16,12 @@ from sensor_msgs.msg import CompressedImage, Image
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.bags import types
-from uw_enhance_ros.media.bags.reader import OUR_TOPICS, Bag
+from uw_enhance_ros.media.bags.cameras import OUR_TOPICS
+from uw_enhance_ros.media.bags.reader import Bag
+from uw_enhance_ros.media.playback import after, scheduled
 from uw_enhance_ros.media.prefetch import prefetched
 from uw_enhance_ros.media.recording import EARLIEST_DATE, Frame, Record, Recording, ros_name
-from uw_enhance_ros.media.topics import info_topic
+from uw_enhance_ros.media.topics import base_topic, info_topic
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import image_message, jpeg_message, set_stamp
 
@@ -92,24 +94,14 @@ class Player(Node):
     def _play_once(self, items: Iterable[Record | Frame]) -> bool:
         options = self._options
         first, origin = None, None
-        standing: dict[Any, Record] = {}  # from before --start, and still true after it
-        for item in items:
-            first = item.time if first is None else first
-            seconds = (item.time - first) / 1e9
-            if seconds < options.start:
-                if isinstance(item, Record) and item.topic.type == types.CAMERA_INFO:
-                    standing[item.topic.name] = item
-                elif isinstance(item, Record) and item.topic.name.endswith("tf_static"):
-                    standing[item.data] = item
-                continue
-            while standing:
-                self._publish(standing.pop(next(iter(standing))))
-            due = time.monotonic() - seconds / options.rate
+        for moment, item in scheduled(after(items, options.start), bool(self._decoded)):
+            first = moment if first is None else first
+            due = time.monotonic() - (moment - first) / 1e9 / options.rate
             origin = due if origin is None or due - origin > LATE else origin
             time.sleep(max(origin - due, 0))
             if self._clock_topic is not None:
                 tick = Clock()
-                tick.clock.sec, tick.clock.nanosec = divmod(item.time, 10**9)
+                tick.clock.sec, tick.clock.nanosec = divmod(moment, 10**9)
                 self._clock_topic.publish(tick)
             self._publish(item)
         time.sleep(1 / 30 / options.rate)  # or a loop's first frame would displace its last
@@ -141,13 +133,16 @@ class Player(Node):
             or ros_name(name) in asked
             or (topic.type in (types.CAMERA_INFO, TF) and not OUR_TOPICS.search(name))
         }
+        for name in cameras:  # decoded, they are no longer of their transport
+            if topics[name].type in types.PACKETS:
+                targets[name] = base_topic(targets[name])
         moved = cameras[0] if options.image_topic or options.image_transport else None
         if moved:
             if len(cameras) > 1:
                 warnings.warn(
                     f"{moved} is the camera that is moved; --topic picks another", stacklevel=1
                 )
-            base = options.image_topic or targets[moved].removesuffix("/compressed")
+            base = options.image_topic or base_topic(targets[moved])
             targets[moved] = self._with_transport(base)
             if info_topic(moved) in targets:
                 targets[info_topic(moved)] = info_topic(base)
@@ -155,7 +150,8 @@ class Player(Node):
         for name, target in targets.items():
             kind = topics[name].type
             wanted = types.COMPRESSED if target.endswith("/compressed") else types.IMAGE
-            if kind in types.VIDEO_NAMES or (name == moved and kind != wanted):
+            is_video = kind in types.PACKETS and name in bag.image_topics
+            if is_video or (name == moved and kind != wanted):
                 self._add_camera(name, target)
             elif (message_class := _message_class(kind)) is None:
                 warnings.warn(f"{name} is not played: {kind} is not installed", stacklevel=1)

@@ -1,135 +1,127 @@
-"""MCAP files of any profile, whole or cut off."""
+"""MCAP files of any profile: whole, damaged or cut off."""
 
 import io
 import struct
-from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import suppress
-from pathlib import Path
-from typing import IO, Any
+import zlib
+from collections.abc import Iterator
+from typing import BinaryIO
 
-import lz4.frame
-import zstandard
-from mcap.opcode import Opcode
-from mcap.reader import SeekingReader
-from mcap.records import Attachment, Channel, Chunk, Message, Metadata, Schema
-from mcap.stream_reader import StreamReader, breakup_chunk
+from mcap import records
 
-from uw_enhance_ros.media.bags.storage import Storage
+from uw_enhance_ros.media.bags.blocks import Block, BlockFile, Message, read_at, written_size
+from uw_enhance_ros.media.bags.mcap_records import Entry, Walker
+from uw_enhance_ros.media.bags.ros1_messages import Ros1Converter
+from uw_enhance_ros.media.bags.storage import Extra, Hole, UnreadableError
 from uw_enhance_ros.media.recording import Record, Topic
 
 MAGIC = b"\x89MCAP0\r\n"
-CHUNK_HEADER = struct.Struct("<B8x28xI")
-"""The opcode and, past the times and sizes, the length of the compression's name."""
+FOOTER = struct.Struct("<9xQ8xI8s")
+"""Where the summary starts, its checksum, and the magic."""
+AFTER_CHECKED = 12
+"""The footer's last bytes, which the summary's checksum does not cover."""
+NO_SCHEMA = records.Schema(0, b"", "", "")
 
 
-class McapFile(Storage):
-    def __init__(self, path: Path) -> None:
-        super().__init__()
-        self._file = path.open("rb")
-        if self._file.read(len(MAGIC)) != MAGIC:
-            self.close()
-            raise ValueError("it does not start as an MCAP file does")
-        self._topics: dict[int, Topic] = {}
-        self._indexed: SeekingReader | None = None
-        self._file.seek(0)
-        with suppress(Exception):  # a cut-off file has rubbish where its index would be
-            reader = SeekingReader(self._file, validate_crcs=True)
-            summary = reader.get_summary()
-            if summary and summary.statistics and summary.chunk_indexes and summary.channels:
-                schemas, channels = summary.schemas, list(summary.channels.values())
-                self._indexed, counts = reader, summary.statistics.channel_message_counts
-        if self._indexed is None:
-            schemas, channels, counts = self._survey()
-        for channel in channels:
-            schema = schemas.get(channel.schema_id) or Schema(0, b"", "", "")
-            topic = self._topics[channel.id] = Topic(
-                channel.topic,
-                schema.name,
-                channel.message_encoding,
-                schema.encoding,
-                schema.data,
-                channel.metadata,
+class McapFile(BlockFile):
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file)
+        self._schemas: dict[int, records.Schema] = {}
+        self._channels: dict[int, records.Channel] = {}
+        self._extras: list[tuple[int, int]] = []
+        self._convert = Ros1Converter()
+        closed = read_at(file, max(self._size - len(MAGIC), 0), self._size) == MAGIC
+        if not closed and read_at(file, 0, len(MAGIC)) != MAGIC:
+            raise UnreadableError("it does not start as an MCAP file does")
+        self.cut = not closed or self._size < len(MAGIC) + FOOTER.size
+        if self.cut:
+            self._size = written_size(file, self._size)
+        self._walker = Walker(file, self._size, self.cut)
+        counts = None if self.cut else self._use_index()
+        if counts is None:
+            counts = self._survey(self._data())
+        self._topics = {key: self._topic(channel) for key, channel in self._channels.items()}
+        self._count(counts)
+
+    def extras(self) -> Iterator[Extra | Hole]:
+        for offset, end in self._extras:
+            entries = self._walker.entries(offset, end)
+            yield from (entry for entry in entries if isinstance(entry, Extra | Hole))
+
+    def _read(self, block: Block) -> list[Message | Hole]:
+        return _messages(self._walker.entries(block.offset, block.end))
+
+    def _record(self, message: Message) -> Record | Hole:
+        return self._convert(Record(self._topics[message.channel], *message[1:]))
+
+    def _use_index(self) -> dict[int, int] | None:
+        """Each channel's count; None if the summary is missing, damaged or incomplete."""
+        footer = self._size - FOOTER.size
+        start, checksum, _ = FOOTER.unpack(read_at(self._file, footer, self._size))
+        first = read_at(self._file, start, start + 1) if len(MAGIC) < start < footer else b""
+        if not first or first[0] not in range(3, 16):
+            return None
+        summary = read_at(self._file, start, self._size - AFTER_CHECKED)
+        if checksum not in (0, zlib.crc32(summary)):
+            return None
+        entries = Walker(io.BytesIO(summary), len(summary), False).entries(0, footer - start)
+        chunks = [entry for entry in entries if isinstance(entry, records.ChunkIndex)]
+        totals = next((entry for entry in entries if isinstance(entry, records.Statistics)), None)
+        if not chunks or not totals or totals.chunk_count != len(chunks) or Hole() in entries:
+            return None
+        if any(chunk.chunk_start_offset + chunk.chunk_length > start for chunk in chunks):
+            return None
+        for entry in entries:
+            self._learn(entry)
+        if not self._channels or totals.channel_message_counts.keys() - self._channels.keys():
+            return None
+        shared: dict[frozenset[int], frozenset[int]] = {}
+        for chunk in chunks:
+            offset, channels = chunk.chunk_start_offset, frozenset(chunk.message_index_offsets)
+            channels = shared.setdefault(channels, channels)
+            self._blocks.append(
+                Block(chunk.message_start_time, offset, offset + chunk.chunk_length, channels)
             )
-            self.counts[topic] = self.counts.get(topic, 0) + counts.get(channel.id, 0)
+        self._extras = [
+            (entry.offset, min(entry.offset + entry.length, start))
+            for entry in entries
+            if isinstance(entry, records.AttachmentIndex | records.MetadataIndex)
+        ]
+        self.start, self.end = totals.message_start_time, totals.message_end_time
+        return totals.channel_message_counts or None
 
-    def records(self, names: Collection[str] | None) -> Iterator[Record]:
-        if self._indexed is not None:
-            messages = (message for _, _, message in self._indexed.iter_messages(names))
-        else:
-            messages = (record for record in self._scan() if isinstance(record, Message))
-        for m in messages:
-            topic = self._topics[m.channel_id]
-            if names is None or topic.name in names:
-                yield Record(topic, m.log_time, m.data, m.publish_time, m.sequence)
+    def _data(self) -> Iterator[tuple[int, int, list[Message | Hole]]]:
+        """The file from its start. Past the data, only the topics are of use."""
+        self._blocks, self._extras, ended = [], [], False
+        for offset, end, entries in self._walker.parts(len(MAGIC), self._size):
+            for entry in entries:
+                self._learn(entry)
+                if isinstance(entry, Extra):
+                    self._extras.append((offset, end))
+                elif isinstance(entry, records.DataEnd):
+                    ended, self.cut = True, False
+            if not ended:
+                yield offset, end, _messages(entries)
 
-    def extras(self) -> Iterator[Any]:
-        if self._indexed is None:
-            yield from (r for r in self._scan() if isinstance(r, Attachment | Metadata))
-        else:
-            yield from self._indexed.iter_attachments()
-            yield from self._indexed.iter_metadata()
+    def _learn(self, entry: Entry) -> None:
+        if isinstance(entry, records.Schema):
+            self._schemas.setdefault(entry.id, entry)
+        elif isinstance(entry, records.Channel):
+            self._channels.setdefault(entry.id, entry)
 
-    def close(self) -> None:
-        self._file.close()
-
-    def _survey(self) -> tuple[dict[int, Schema], list[Channel], dict[int, int]]:
-        schemas, channels = {}, {}
-        counts: Counter[int] = Counter()
-        for record in self._scan():
-            if isinstance(record, Schema):
-                schemas[record.id] = record
-            elif isinstance(record, Channel):
-                channels[record.id] = record
-            elif isinstance(record, Message):
-                counts[record.channel_id] += 1
-        return schemas, list(channels.values()), counts
-
-    def _scan(self) -> Iterator[Any]:
-        """Every whole record from the start, those in a chunk that was cut short too."""
-        self._file.seek(0)
-        whole = len(MAGIC)
-        try:
-            for record in _whole_records(self._file, emit_chunks=True):
-                inner = breakup_chunk(record, True) if isinstance(record, Chunk) else [record]
-                whole = self._file.tell()
-                yield from inner
-        except Exception:
-            self.loss = f"it is cut off or damaged after {whole} bytes; what came before was read"
-            self._file.seek(whole)
-            with suppress(Exception):
-                yield from _whole_records(_cut_chunk(self._file), skip_magic=True)
+    def _topic(self, channel: records.Channel) -> Topic:
+        schema = self._schemas.get(channel.schema_id, NO_SCHEMA)
+        if channel.message_encoding == "ros1" and schema.name:
+            latched = channel.metadata.get("latching") in ("1", "true")
+            return self._convert.topic(channel.topic, schema.name, schema.data, latched)
+        return Topic(
+            channel.topic,
+            schema.name,
+            channel.message_encoding,
+            schema.encoding,
+            schema.data,
+            channel.metadata,
+        )
 
 
-class _Strict:
-    """A short read is an error; the mcap package would pass half a message as a whole one."""
-
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def read(self, size: int) -> bytes:
-        data = self._file.read(size)
-        if len(data) < size:
-            raise EOFError
-        return data
-
-
-def _whole_records(file: IO[bytes], **options: bool) -> Iterator[Any]:
-    strict: Any = _Strict(file)
-    return StreamReader(strict, **options).records
-
-
-def _cut_chunk(file: IO[bytes]) -> IO[bytes]:
-    """The records in the chunk that starts here, if the file ends within it."""
-    opcode, name_length = CHUNK_HEADER.unpack(file.read(CHUNK_HEADER.size))
-    if opcode != Opcode.CHUNK:
-        return io.BytesIO()
-    compression, length = file.read(name_length), int.from_bytes(file.read(8), "little")
-    data = file.read(min(length, 2**30))
-    if len(data) == length:  # it is all there, so it failed its checksum
-        return io.BytesIO()
-    if compression == b"zstd":
-        data = zstandard.ZstdDecompressor().decompressobj().decompress(data)
-    elif compression == b"lz4":
-        data = lz4.frame.LZ4FrameDecompressor().decompress(data)
-    return io.BytesIO(data)
+def _messages(entries: list[Entry]) -> list[Message | Hole]:
+    return [entry for entry in entries if isinstance(entry, Message | Hole)]

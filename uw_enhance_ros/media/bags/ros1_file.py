@@ -1,53 +1,183 @@
-"""ROS 1 bags, whose messages are converted to ROS 2's wire format as they are read."""
+"""ROS 1 bags: whole, damaged or cut off. rosbags needs the index, and stops at the first fault."""
 
-from collections.abc import Collection, Iterator
-from pathlib import Path
-from typing import Any
+import io
+import re
+import struct
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import BinaryIO, NamedTuple
 
-from rosbags.convert.converter import LATCH
-from rosbags.rosbag1 import Reader
-from rosbags.rosbag2.metadata import dump_qos_v8
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.rosbag1.reader import RecordType
 
-from uw_enhance_ros.media.bags.storage import Storage
-from uw_enhance_ros.media.bags.types import CAMERA_INFO, definition, store
-from uw_enhance_ros.media.recording import Record, Topic
+from uw_enhance_ros.media.bags.blocks import (
+    Block,
+    BlockFile,
+    Message,
+    read_at,
+    search,
+    written_size,
+)
+from uw_enhance_ros.media.bags.compression import unpack
+from uw_enhance_ros.media.bags.ros1_messages import Ros1Converter
+from uw_enhance_ros.media.bags.storage import Hole, UnreadableError
+from uw_enhance_ros.media.recording import Record
 
-HEADER = "std_msgs/msg/Header"
-RENAMED = {"tf/msg/tfMessage": "tf2_msgs/msg/TFMessage"}
+MAGIC = b"#ROSBAG V2.0\n"
+LONGEST_HEADER = 2**12
+"""Bytes; a record's header holds a few numbers and at most a topic's name."""
+
+_RECORD_START = re.compile(rb"[\x26\x28\x29]\0\0\0(?=.{0,40}\x04\0\0\0op=[\x02\x05])", re.DOTALL)
+"""A message's header, or a chunk's, whose fields may come in any order."""
 
 
-class Ros1File(Storage):
-    def __init__(self, path: Path) -> None:
-        super().__init__()
-        self._reader = Reader(path)
-        self._reader.open()
-        self._topics: dict[int, Topic] = {}
-        self._types = get_typestore(Stores.EMPTY)
-        for connection in self._reader.connections:
-            kind = connection.msgtype
-            fields = get_types_from_msg(connection.msgdef.data, kind)
-            # With ROS 2's header in its place, the conversion drops ROS 1's sequence number.
-            own = {
-                name: store().fielddefs[name] for name in (HEADER, "builtin_interfaces/msg/Time")
-            }
-            self._types.register(fields | own)
-            schema = self._types.generate_msgdef(kind, ros_version=2)[0].encode()
-            if kind == CAMERA_INFO or kind in RENAMED:  # the same bytes under new names
-                kind = RENAMED.get(kind, kind)
-                schema = definition(kind)
-            extension: Any = connection.ext
-            qos = {"offered_qos_profiles": dump_qos_v8(LATCH if extension.latching else [])}
-            topic = self._topics[connection.id] = Topic(
-                connection.topic, kind, schema=schema, metadata=qos
-            )
-            self.counts[topic] = self.counts.get(topic, 0) + connection.msgcount
+class _Header(NamedTuple):
+    kind: int
+    fields: dict[bytes, bytes]
+    offset: int
+    end: int
+    """Of the record's data."""
 
-    def records(self, names: Collection[str] | None) -> Iterator[Record]:
-        wanted = [c for c in self._reader.connections if names is None or c.topic in names]
-        for connection, time, data in self._reader.messages(wanted) if wanted else ():
-            converted = self._types.ros1_to_cdr(data, connection.msgtype)
-            yield Record(self._topics[connection.id], time, bytes(converted))
+    def number(self, name: bytes) -> int:
+        return int.from_bytes(self.fields.get(name, b""), "little")
 
-    def close(self) -> None:
-        self._reader.close()
+    def time(self, name: bytes) -> int:
+        nanoseconds, seconds = divmod(self.number(name), 2**32)
+        return seconds * 10**9 + nanoseconds
+
+
+class Ros1File(BlockFile):
+    def __init__(self, file: BinaryIO) -> None:
+        super().__init__(file)
+        self._convert = Ros1Converter()
+        if read_at(file, 0, len(MAGIC)) != MAGIC:
+            raise UnreadableError("it does not start as a ROS 1 bag of version 2.0 does")
+        header = _header(file, len(MAGIC), self._size)
+        if header and header.fields.get(b"encryptor"):
+            raise UnreadableError("it is encrypted")
+        index = header.number(b"index_pos") if header else 0
+        counts = self._use_index(index, header) if header and index else None
+        if counts is None:
+            self._topics.clear()  # the chunks describe them too
+            self.cut = not 0 < index <= self._size
+            if self.cut:
+                self._size = written_size(file, self._size)
+            counts = self._survey(self._parts(file, len(MAGIC), self._size, self._size))
+        self._count(counts)
+
+    def _read(self, block: Block) -> Iterator[Message | Hole]:
+        for *_, items in self._parts(self._file, block.offset, block.end, self._size):
+            yield from items
+
+    def _record(self, message: Message) -> Record | Hole:
+        return self._convert(Record(self._topics[message.channel], *message[1:]))
+
+    def _use_index(self, index: int, bag: _Header) -> Counter[int] | None:
+        """Each connection's count; None if the index is missing or damaged."""
+        chunks: list[tuple[int, int, frozenset[int]]] = []
+        counts: Counter[int] = Counter()
+        offset, end = index, 0
+        while (header := _header(self._file, offset, self._size)) and header.end <= self._size:
+            data, offset = read_at(self._file, header.offset, header.end), header.end
+            if header.kind == RecordType.CONNECTION:
+                self._connect(header, data)
+            elif header.kind == RecordType.CHUNK_INFO and not len(data) % 8:
+                found = dict(struct.iter_unpack("<II", data))
+                counts.update(found)
+                start, end = header.time(b"start_time"), max(end, header.time(b"end_time"))
+                chunks.append((header.number(b"chunk_pos"), start, frozenset(found)))
+        chunks.sort(key=lambda chunk: chunk[0])
+        if not chunks or len(chunks) != bag.number(b"chunk_count") or offset != self._size:
+            return None
+        if (
+            counts.keys() - self._topics.keys()
+            or not bag.end <= chunks[0][0] <= chunks[-1][0] < index
+        ):
+            return None
+        ends = [*(position for position, *_ in chunks[1:]), index]
+        for (position, time, channels), stop in zip(chunks, ends, strict=True):
+            self._blocks.append(Block(time, position, stop, channels))
+        self.start, self.end = min(block.time for block in self._blocks), end
+        return counts
+
+    def _parts(
+        self, file: BinaryIO, offset: int, end: int, size: int
+    ) -> Iterator[tuple[int, int, list[Message | Hole]]]:
+        """The offset, end and messages of each record, in the file or a chunk of `size` bytes.
+
+        There are no checksums. So a record counts only if another starts where it ends, which
+        rules out one that a hole begins in.
+        """
+        while offset < end:
+            header = _header(file, offset, end)
+            items: list[Message | Hole] = []
+            if header and header.kind == RecordType.CHUNK and file is self._file:
+                stop, items = self._chunk(header, end)
+            elif header and header.end <= end and _is_boundary(file, header.end, size):
+                stop = header.end
+                if header.kind == RecordType.MSGDATA:
+                    data = read_at(file, header.offset, stop)
+                    items = [Message(header.number(b"conn"), header.time(b"time"), data)]
+                elif header.kind == RecordType.CONNECTION:
+                    self._connect(header, read_at(file, header.offset, stop))
+            else:
+                starts = search(file, _RECORD_START, offset + 1, end)
+                stop, items = next((at for at in starts if _header(file, at, end)), end), [Hole()]
+            yield offset, stop, items
+            offset = stop
+
+    def _chunk(self, header: _Header, end: int) -> tuple[int, list[Message | Hole]]:
+        compression = header.fields.get(b"compression", b"").decode("latin-1")
+        if compression == "none":  # its records are read as if they were loose in the file
+            return header.offset, []
+        # The chunk that is being written has no length yet.
+        cut = self.cut and not header.offset < header.end <= self._size
+        stop = self._size if cut else header.end
+        content = None
+        if stop <= end and _is_boundary(self._file, stop, self._size):
+            content = unpack(compression, read_at(self._file, header.offset, stop), cut)
+        if content is None:
+            return header.offset, [Hole()]
+        parts = self._parts(io.BytesIO(content), 0, len(content), len(content))
+        return stop, [item for *_, items in parts for item in items]
+
+    def _connect(self, header: _Header, data: bytes) -> None:
+        key, fields = header.number(b"conn"), _fields(data)
+        if key not in self._topics:
+            with suppress(KeyError, UnicodeDecodeError):  # its messages are then holes
+                self._topics[key] = self._convert.topic(
+                    header.fields[b"topic"].decode(),
+                    fields[b"type"].decode(),
+                    fields[b"message_definition"],
+                    fields.get(b"latching") == b"1",
+                )
+
+
+def _fields(data: bytes) -> dict[bytes, bytes]:
+    """Empty unless the bytes are exactly a list of `name=value`, each after its length."""
+    fields, offset = {}, 0
+    while offset < len(data):
+        start = offset + 4
+        offset = start + int.from_bytes(data[offset:start], "little")
+        name, equals, fields[name] = data[start:offset].partition(b"=")
+        if not equals or offset > len(data):
+            return {}
+    return fields
+
+
+def _header(file: BinaryIO, offset: int, end: int) -> _Header | None:
+    """That of the record which starts here, if one does."""
+    length = int.from_bytes(read_at(file, offset, offset + 4), "little") if offset < end else 0
+    start = offset + 8 + length
+    if not 0 < length < LONGEST_HEADER or start > end:
+        return None
+    data = file.read(length + 4)
+    fields = _fields(data[:length])
+    if len(fields.get(b"op", b"")) != 1 or len(fields.get(b"time", bytes(8))) != 8:
+        return None
+    return _Header(fields[b"op"][0], fields, start, start + int.from_bytes(data[length:], "little"))
+
+
+def _is_boundary(file: BinaryIO, offset: int, size: int) -> bool:
+    length = read_at(file, offset, min(offset + 4, size))
+    return len(length) < 4 or 0 < int.from_bytes(length, "little") < LONGEST_HEADER

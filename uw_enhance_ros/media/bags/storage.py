@@ -1,24 +1,37 @@
 """One file of a bag."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import NamedTuple, TypeAlias
+
+from mcap.records import Attachment, Metadata
 
 from uw_enhance_ros.media.recording import Record, Topic
+
+Extra: TypeAlias = Attachment | Metadata
+"""What an MCAP holds besides messages."""
+
+
+class Hole(NamedTuple):
+    """Stands where messages, of any topic, could not be read."""
+
+
+class UnreadableError(Exception):
+    """Nothing in the file can be read; the message says why."""
 
 
 class Storage:
     def __init__(self) -> None:
-        self.counts: dict[Topic, int] = {}
-        self.loss: str | None = None
-        """What is known, on opening, to be missing."""
+        self.counts: Counter[Topic] = Counter()
+        """As the file's index gives them, or without one as far as it can be read."""
+        self.start = self.end = 0
+        """The span of its log times, in nanoseconds."""
+        self.cut = False
+        """Whether it stops short of its end, as after a power loss."""
 
-    def records(self, names: Collection[str] | None) -> Iterator[Record]:
-        """The messages of these topics, or of all."""
+    def records(self, names: Collection[str] | None, since: int = 0) -> Iterator[Record | Hole]:
+        """The whole messages of these topics, or of all, by log time from about `since`."""
         raise NotImplementedError
 
-    def extras(self) -> Iterator[Any]:
-        """MCAP attachments and metadata."""
+    def extras(self) -> Iterator[Extra | Hole]:
         return iter(())
-
-    def close(self) -> None:
-        raise NotImplementedError

@@ -4,10 +4,13 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from uw_enhance_ros.errors import FrameError
 from uw_enhance_ros.media.pixels import JPEG_FORMAT
+from uw_enhance_ros.media.recording import Record
 from uw_enhance_ros.quality.status import Status
 
 IMAGE = "sensor_msgs/msg/Image"
@@ -16,15 +19,34 @@ CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
 DIAGNOSTICS = "diagnostic_msgs/msg/DiagnosticArray"
 VIDEO = "foxglove_msgs/msg/CompressedVideo"
 VIDEO_NAMES = (VIDEO, "foxglove.CompressedVideo", "foxglove_msgs/CompressedVideo")
+FFMPEG = "ffmpeg_image_transport_msgs/msg/FFMPEGPacket"
+PACKETS = (*VIDEO_NAMES, FFMPEG)
+"""The types that hold one packet of a video stream each."""
+QOS = "offered_qos_profiles"
+"""The key of a topic's QoS in its metadata."""
+
+_FIELDS = {
+    VIDEO: "builtin_interfaces/Time timestamp, string frame_id, uint8[] data, string format",
+    FFMPEG: "std_msgs/Header header, int32 width, int32 height, string encoding, uint64 pts, "
+    "uint8 flags, bool is_bigendian, uint8[] data",
+}
 
 
 @cache
 def store() -> Typestore:
     """Jazzy's types, whose image messages are the same in every release."""
     types = get_typestore(Stores.ROS2_JAZZY)
-    fields = "builtin_interfaces/Time timestamp\nstring frame_id\nuint8[] data\nstring format"
-    types.register(get_types_from_msg(fields, VIDEO))
+    for kind, fields in _FIELDS.items():
+        types.register(get_types_from_msg(fields.replace(", ", "\n"), kind))
     return types
+
+
+def parse(record: Record) -> Any:
+    kind = VIDEO if record.topic.type in VIDEO_NAMES else record.topic.type
+    try:
+        return store().deserialize_cdr(record.data, kind)
+    except (SerdeError, AssertionError, ValueError, IndexError) as error:  # by rosbags' version
+        raise FrameError(f"the message is malformed: {error}") from None
 
 
 def make(kind: str, /, *values: Any, **fields: Any) -> Any:

@@ -1,7 +1,7 @@
 """Writing a ROS 2 MCAP bag folder. rosbags' writer cannot keep non-ROS channels or send times."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -9,25 +9,28 @@ from typing import Any
 import yaml
 from mcap.records import Attachment
 from mcap.writer import CompressionType, Writer
+from rosbags.rosbag2 import ReaderError
 from rosbags.rosbag2.metadata import dump_qos_v8, parse_qos
 
 from uw_enhance_ros.media.bags import types
+from uw_enhance_ros.media.bags.storage import Extra
+from uw_enhance_ros.media.bags.types import QOS
 from uw_enhance_ros.media.recording import Record, Topic
 
 NOTE = "uw_enhance"
 """The key of the note, in the bag's custom data and in the MCAP's own metadata."""
-QOS = "offered_qos_profiles"
 
 
 class BagWriter:
-    def __init__(self, folder: Path, name: str, note: str, custom_data: Mapping[str, str]) -> None:
+    def __init__(
+        self, folder: Path, name: str, custom_data: Mapping[str, str] | None = None
+    ) -> None:
         folder.mkdir()
         self._path = folder / f"{name}_0.mcap"
         self._file = self._path.open("wb")
         self._mcap = Writer(self._file, compression=CompressionType.NONE)
         self._mcap.start("ros2", "uw_enhance_ros")
-        self._mcap.add_metadata(NOTE, {NOTE: note})
-        self._custom_data = {**custom_data, NOTE: note}
+        self._custom_data = custom_data or {}
         self._schemas: dict[tuple[str, bytes], int] = {}
         self._channels: dict[Topic, int] = {}
         self._counts: Counter[Topic] = Counter()
@@ -63,8 +66,7 @@ class BagWriter:
         data: Any = types.store().serialize_cdr(message, message.__msgtype__)
         self.write(Record(Topic(name, message.__msgtype__), time, data))
 
-    def write_extra(self, extra: Any) -> None:
-        """Copy an MCAP attachment or metadata record."""
+    def _write_extra(self, extra: Extra) -> None:
         if isinstance(extra, Attachment):
             self._mcap.add_attachment(
                 extra.create_time, extra.log_time, extra.name, extra.media_type, extra.data
@@ -72,7 +74,10 @@ class BagWriter:
         elif extra.name != "rosbag2":  # that one describes the old file
             self._mcap.add_metadata(extra.name, extra.metadata)
 
-    def finish(self) -> None:
+    def finish(self, note: str = "", extras: Iterable[Extra] = ()) -> None:
+        self._mcap.add_metadata(NOTE, {NOTE: note})  # before that of a source which was ours too
+        for extra in extras:
+            self._write_extra(extra)
         # ROS refuses a bag that lists other serialisations; they stay in the MCAP for Foxglove.
         topics = [topic for topic in self._channels if topic.encoding == "cdr"]
 
@@ -104,7 +109,7 @@ class BagWriter:
             "compression_mode": "",
             "relative_file_paths": [self._path.name],
             "files": [{"path": self._path.name, **span()}],
-            "custom_data": self._custom_data,
+            "custom_data": {**self._custom_data, NOTE: note},
             "ros_distro": "",
         }
         self._mcap.add_metadata("rosbag2", {"serialized_metadata": yaml.safe_dump(information)})
@@ -124,4 +129,8 @@ def bag_note(folder: Path) -> str | None:
 
 
 def _qos(topic: Topic) -> str:
-    return dump_qos_v8(parse_qos(topic.metadata.get(QOS, "")))
+    """As Humble reads it. A damaged profile becomes none, which ROS takes as its default."""
+    try:
+        return dump_qos_v8(parse_qos(topic.metadata.get(QOS, "")))
+    except (ReaderError, KeyError, TypeError, AttributeError):
+        return ""

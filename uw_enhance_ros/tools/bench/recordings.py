@@ -93,7 +93,7 @@ def _record(folder: Path, kind: str, size: footage.Size, count: int) -> Path:
                 video.write(Frame("", 0, when, when, picture), picture)
             video.finish()
         return path
-    with closing(BagWriter(path := folder / f"in{count}", "in", "", {})) as bag:
+    with closing(BagWriter(path := folder / f"in{count}", "in")) as bag:
         for when, pixels in zip(
             times, cycle([footage.encoded(p, kind) for p in footage.frames(size)])
         ):
