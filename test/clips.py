@@ -1,11 +1,15 @@
 """Generated video in many codecs and containers, in which every frame can be told from the rest."""
 
+from contextlib import closing
 from fractions import Fraction
 from functools import cache
 
 import av
 import cv2
 import numpy as np
+
+from uw_enhance_ros.media.opening import open_recording
+from uw_enhance_ros.media.recording import Frame, ReadOptions
 
 WIDTH, HEIGHT, RATE, GROUP = 160, 96, 30, 20
 WHOLE_DB = 33
@@ -60,3 +64,50 @@ def packets(codec="libx264", count=100, **options):
     encoder.time_base, encoder.options = Fraction(1, RATE), encoder_options(codec, **options)
     frames = [*map(frame, range(count)), None]
     return [(packet.pts, bytes(packet)) for each in frames for packet in encoder.encode(each)]
+
+
+FRAGMENTED = {"movflags": "frag_keyframe+empty_moov"}
+INDEX_FIRST = {"movflags": "faststart"}
+
+
+def write(
+    path, codec="libx264", numbers=range(100), *, times=None, sound=None, muxing=None, **options
+):
+    """`times` are in frames. `sound` names the codec of a tone that lasts as long."""
+    times = list(times or range(len(numbers)))
+    muxing = {"fflags": "+bitexact", **(muxing or {})}
+    with av.open(str(path), "w", container_options=muxing) as container:
+        video = container.add_stream(codec, RATE, encoder_options(codec, **options))
+        video.width, video.height = WIDTH, HEIGHT
+        video.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        audio = sound and container.add_stream(sound, 48000, layout="mono", bit_rate=32000)
+        for number, time in zip(numbers, times, strict=True):
+            container.mux(video.encode(frame(number, time)))
+            if audio:
+                container.mux(audio.encode(_tone(time)))
+        for stream in container.streams:
+            container.mux(stream.encode())
+    return path
+
+
+def _tone(time, length=48000 // RATE):
+    wave = np.sin(2 * np.pi * 440 * (time * length + np.arange(length)) / 48000) / 2
+    tone = av.AudioFrame.from_ndarray(wave.astype(np.float32)[None], "fltp", "mono")
+    tone.sample_rate, tone.pts, tone.time_base = 48000, time * length, Fraction(1, 48000)
+    return tone
+
+
+def read(path, **options):
+    """Its Frames, and the recording for what it lost."""
+    with closing(open_recording(path, ReadOptions(**options))) as source:
+        return [item for item in source.items([""]) if isinstance(item, Frame)], source
+
+
+def damaged(path, how, start, length):
+    """A copy that is cut at `start`, or lacks `length` bytes there, or has zeros for them."""
+    data = path.read_bytes()
+    rest = data[start + length :]
+    tail = {"cut": b"", "holed": rest, "wiped": bytes(len(data) - start - len(rest)) + rest}[how]
+    copy = path.with_stem(how)
+    copy.write_bytes(data[:start] + tail)
+    return copy

@@ -18,12 +18,12 @@ SDP = (
 )
 
 
-def rtp_frames():
+def rtp_frames(lose_every=None):
     """Each frame's RTP packets, one NAL unit in each."""
     sequence = count()
     for number, data in enumerate(cycle(h264_packets(flyover()))):
         units = [unit for unit in re.split(b"\x00?\x00\x00\x01", data) if unit]
-        yield [
+        packets = [
             struct.pack(
                 ">BBHII",
                 0x80,
@@ -35,6 +35,7 @@ def rtp_frames():
             + unit
             for unit in units
         ]
+        yield [] if lose_every and number % lose_every == 5 else packets
 
 
 def assert_from_the_flyover(pictures):
@@ -70,7 +71,7 @@ def test_rtp_resumes_after_a_silence(monkeypatch, stop):
         assert_from_the_flyover(list(islice(frames, 50)))
 
 
-def test_rtsp_reconnects_and_keeps_the_password_out_of_the_log(stop):
+def test_rtsp_passes_no_smear_reconnects_and_keeps_the_password_out_of_the_log(stop):
     def serve(connection):
         lines = connection.makefile()
         while request := "".join(iter(lambda: lines.readline().strip("\r\n") + "\n", "\n")):
@@ -81,7 +82,9 @@ def test_rtsp_reconnects_and_keeps_the_password_out_of_the_log(stop):
                 f"Content-Length: {len(body)}\r\n\r\n{body}".encode()
             )
             if request.startswith("PLAY"):
-                for packet in (packet for frame in islice(rtp_frames(), 12) for packet in frame):
+                for packet in (
+                    packet for frame in islice(rtp_frames(lose_every=12), 12) for packet in frame
+                ):
                     connection.sendall(struct.pack(">cBH", b"$", 0, len(packet)) + packet)
                 return
 
@@ -95,11 +98,12 @@ def test_rtsp_reconnects_and_keeps_the_password_out_of_the_log(stop):
         threading.Thread(target=camera, daemon=True).start()
         url = f"rtsp://pilot:secret@127.0.0.1:{server.getsockname()[1]}/video"
         with (
-            pytest.warns(UserWarning, match="reconnecting") as warned,
+            pytest.warns(UserWarning, match="reconnecting|lost") as warned,
             closing(stream.live_frames(url)) as frames,
         ):
             assert_from_the_flyover(list(islice(frames, 20)))
-    assert "secret" not in str(warned[0].message)
+    assert "packets were lost" in str(warned[0].message)
+    assert not any("secret" in str(warning.message) for warning in warned)
 
 
 def test_rtp_needs_a_port():

@@ -41,7 +41,7 @@ def _reader(path: Path, kind: Kind, options: ReadOptions) -> Recording:
     if kind == "video":
         from uw_enhance_ros.media.video import Video
 
-        return Video(path)
+        return Video(path, options)
     from uw_enhance_ros.media.pictures import Pictures
 
     return Pictures(path, options)

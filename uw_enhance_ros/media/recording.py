@@ -46,6 +46,8 @@ class VideoTime(NamedTuple):
 
     pts: int
     time_base: Fraction
+    pixel_aspect: Fraction = Fraction(1)
+    """A pixel's width over its height, in the upright picture."""
 
 
 class Frame(NamedTuple):

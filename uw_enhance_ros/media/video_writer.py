@@ -1,6 +1,8 @@
-"""Writing H.264, with each frame's own time and the source's audio."""
+"""Writing H.264, with each frame's own time and the source's other tracks."""
 
+import mmap
 from contextlib import suppress
+from datetime import datetime, timezone
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -12,60 +14,65 @@ from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoRef
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.kinds import CONTAINERS
-from uw_enhance_ros.media.recording import Frame, VideoTime
-from uw_enhance_ros.media.video import Video
-from uw_enhance_ros.media.video.colours import EXACT
+from uw_enhance_ros.media.recording import EARLIEST_DATE, Frame, VideoTime
+from uw_enhance_ros.media.video.clock import BACKWARD
+from uw_enhance_ros.media.video.colours import BT709, EXACT
+from uw_enhance_ros.media.video.reader import Video
+from uw_enhance_ros.media.video.tracks import Tracks
 
 TIME_BASE = Fraction(1, 90_000)
-BT709, LIMITED_RANGE = 1, 1
+SHORTEST_FRAME = 90
+"""Ticks: a millisecond, which is the finest that Matroska tells apart."""
 X264 = {"preset": "veryfast", "crf": "17", "bf": "0"}
 """Without B-frames, a variable rate keeps its times exactly and the last frame its place."""
+INDEX_FIRST = {"movflags": "+faststart"}
+MUXING = {"mp4": INDEX_FIRST, "mov": INDEX_FIRST, "matroska": {"write_crc32": "0"}}
+"""Matroska's checksum would cover the room for the note, and not the note."""
+NOTE_ROOM = "uw_enhance_ros: unfinished".ljust(8192, ".")
+"""FFmpeg takes the comment before the first frame, and the note is known after the last."""
 
 
 class VideoWriter:
-    def __init__(self, path: Path, suffix: str, note: str, source: Video | None = None) -> None:
-        """`note` becomes the comment; `source` gives its audio and its other metadata."""
+    def __init__(
+        self, path: Path, suffix: str, note: str = "", source: Video | None = None
+    ) -> None:
+        """`source` gives its other tracks and its metadata, and is told what cannot be kept."""
+        self._path, self._source, name = path, source, CONTAINERS[suffix.lower()]
         self._container = av.open(
-            str(path.absolute()), "w", CONTAINERS[suffix.lower()], {"fflags": "+bitexact"}
+            str(path.absolute()),
+            "w",
+            name,
+            container_options={"fflags": "+bitexact", **MUXING[name]},
         )
+        self._note = note
         rate = (source and source.stream.guessed_rate) or 30
         self._stream: Any = self._container.add_stream("libx264", rate, X264)
         self._reformatter = VideoReformatter()
-        self._source = source
-        self._audio: dict[int, Any] = {}
-        self._early: list[Any] = []  # audio that came before the first frame gave the size
-        self._first: int | None = None
-        self._last = -(2**62)
+        self._tracks = source and Tracks(source, self._container, suffix)
+        self._early: list[Any] = []  # packets that came before the first frame gave the size
+        self._aspect = Fraction(1)
+        self._last: int | None = None
+        self._start_time, self._step = 0, round(1 / (rate * TIME_BASE))
         if source is not None:
-            self._container.metadata.update(source.container.metadata)
-            for track in source.container.streams.audio:
-                try:
-                    self._audio[track.index] = self._container.add_stream_from_template(track)
-                except ValueError:
-                    cause = f"{suffix} cannot hold its {track.name} audio; write .mkv instead"
-                    raise MediaError(source.path, cause) from None
-        for key in [key for key in self._container.metadata if key.lower() == "comment"]:
-            self._container.metadata["description"] = self._container.metadata.pop(key)
-        self._container.metadata["comment"] = note
+            self._copy_metadata(source)
+        self._container.metadata["comment"] = NOTE_ROOM
 
     def copy(self, packet: Any) -> None:
-        """Add one of the source's audio packets."""
-        packet.stream = self._audio[packet.stream.index]
-        if self._first is None:
+        """Add a packet of one of the source's other tracks."""
+        if self._last is None:
             self._early.append(packet)
-        else:
-            self._container.mux(packet)
+        elif self._tracks:
+            self._tracks.add(packet)
 
     def write(self, frame: Frame, picture: np.ndarray) -> None:
         """Add an H×W×3 BGR picture at the time of `frame`."""
         stream = self._stream
         timed = frame.origin if self._source and isinstance(frame.origin, VideoTime) else None
-        if self._first is None:
-            self._first = frame.time
-            self._start(picture, timed.time_base if timed else TIME_BASE)
+        aspect = timed.pixel_aspect if timed else Fraction(1)
+        if self._last is None:
+            self._start(frame, picture, timed.time_base if timed else TIME_BASE, aspect)
         if picture.shape[:2] != (stream.height, stream.width):
-            picture = cv2.resize(picture, (stream.width, stream.height))
-        pts = timed.pts if timed else round((frame.time - self._first) * TIME_BASE**-1 / 10**9)
+            picture = _fitted(picture, aspect / self._aspect, stream.width, stream.height)
         encoded = self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "bgr24"),
             format=stream.pix_fmt,
@@ -73,30 +80,87 @@ class VideoWriter:
             dst_color_range=ColorRange.MPEG,
             interpolation=Interpolation.AREA | EXACT,
         )
-        encoded.pts = self._last = max(pts, self._last + 1)
+        encoded.pts = self._last = timed.pts if timed else self._pts(frame.time)
         encoded.time_base = stream.codec_context.time_base
         self._container.mux(stream.encode(encoded))
+        while self._early:
+            self.copy(self._early.pop(0))
 
-    def finish(self) -> None:
+    def finish(self, note: str = "") -> None:
+        """`note` becomes the comment."""
+        if len(text := (note or self._note).encode()) > len(NOTE_ROOM):
+            raise MediaError(self._path, f"its note is over the limit of {len(NOTE_ROOM)} bytes")
         self._container.mux(self._stream.encode())
+        if self._tracks:
+            self._tracks.finish()
         self._container.close()
+        _fill_in(self._path, text)
 
     def close(self) -> None:
         with suppress(av.FFmpegError):  # a full disk has been reported already
             self._container.close()
 
-    def _start(self, picture: np.ndarray, time_base: Fraction) -> None:
+    def _copy_metadata(self, source: Video) -> None:
+        metadata = self._container.metadata
+        for key, value in source.container.metadata.items():
+            metadata["description" if key.lower() == "comment" else key] = value
+        if source.created:
+            self._date(source.created)
+        for track in source.container.streams:
+            if "timecode" in track.metadata:
+                self._stream.metadata["timecode"] = track.metadata["timecode"]
+
+    def _date(self, created: datetime) -> None:
+        utc = created.astimezone(timezone.utc)
+        self._container.metadata["creation_time"] = utc.strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+
+    def _start(self, frame: Frame, picture: np.ndarray, base: Fraction, aspect: Fraction) -> None:
         stream, context = self._stream, self._stream.codec_context
         stream.height, stream.width = picture.shape[:2]
         stream.pix_fmt = "yuv444p" if stream.height % 2 or stream.width % 2 else "yuv420p"
-        stream.time_base = context.time_base = time_base
-        context.colorspace, context.color_range, context.thread_type = BT709, LIMITED_RANGE, "FRAME"
-        if self._source and (aspect := self._source.stream.sample_aspect_ratio):
-            upright = stream.height == self._source.stream.height
-            context.sample_aspect_ratio = aspect if upright else 1 / aspect
-        self._container.mux(self._early)
+        stream.time_base = context.time_base = base
+        context.colorspace = context.color_primaries = context.color_trc = BT709
+        context.color_range, context.thread_type = ColorRange.MPEG, "FRAME"
+        context.sample_aspect_ratio = self._aspect = aspect
+        self._start_time = frame.time
+        if not self._source and frame.time >= EARLIEST_DATE:
+            self._date(datetime.fromtimestamp(frame.time / 10**9, timezone.utc))
+
+    def _pts(self, time: int) -> int:
+        """For frames that come from no video. After a clock is set back, time goes on."""
+        pts = round((time - self._start_time) / (TIME_BASE * 10**9))
+        if self._last is None:
+            return pts
+        if pts < self._last - BACKWARD / TIME_BASE:
+            self._start_time -= round((self._last + self._step - pts) * TIME_BASE * 10**9)
+            return self._last + self._step
+        return max(pts, self._last + SHORTEST_FRAME)
+
+
+def _fitted(picture: np.ndarray, stretch: Fraction, width: int, height: int) -> np.ndarray:
+    """In the middle of a black frame of that size, as large as it can be with its shape kept."""
+    own_height, own_width = picture.shape[0], picture.shape[1] * stretch
+    scale = min(width / own_width, Fraction(height, own_height))
+    size = max(round(own_width * scale), 1), max(round(own_height * scale), 1)
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    left, top = (width - size[0]) // 2, (height - size[1]) // 2
+    fitted = np.zeros((height, width, 3), np.uint8)
+    fitted[top : top + size[1], left : left + size[0]] = cv2.resize(
+        picture, size, interpolation=method
+    )
+    return fitted
+
+
+def _fill_in(path: Path, note: bytes) -> None:
+    room = NOTE_ROOM.encode()
+    with path.open("r+b") as file:
+        with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+            start = content.find(room)  # before the frames, so soon found
+            tags = content[start : start + 8 * len(room)]  # QuickTime has the comment twice
+        file.seek(start)
+        file.write(tags.replace(room, note.ljust(len(room), b"\0")))
 
 
 def video_note(path: Path) -> str | None:
-    with av.open(str(path.absolute())) as container:
+    with av.open(str(path.absolute()), metadata_errors="replace") as container:
         return {key.lower(): value for key, value in container.metadata.items()}.get("comment")

@@ -15,7 +15,7 @@ def open_sink(
     if job.kind == "video":
         from uw_enhance_ros.offline.video_sink import VideoSink
 
-        return VideoSink(partial, job.output.suffix, source, note, choices.side_by_side)
+        return VideoSink(partial, job.output.suffix, source, choices.side_by_side)
     from uw_enhance_ros.offline.bag_sink import BagSink
 
     return BagSink(partial, job.output.name, source, cameras, choices.maps, choices.encoding)

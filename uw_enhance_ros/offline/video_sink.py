@@ -9,26 +9,26 @@ from uw_enhance_ros.offline.sinks import Enhanced, Sink
 
 
 class VideoSink(Sink):
-    def __init__(
-        self, path: Path, suffix: str, source: Recording, note: str, side_by_side: bool
-    ) -> None:
+    def __init__(self, path: Path, suffix: str, source: Recording, side_by_side: bool) -> None:
+        self._source, self._side_by_side = source, side_by_side
         self._video = source if isinstance(source, Video) else None
-        self._writer = VideoWriter(path, suffix, note, self._video)
-        self._side_by_side = side_by_side
-        if self._video:
-            streams = self._video.container.streams
-            if others := len(streams) - len(streams.audio) - 1:
-                source.lose(f"{others} tracks besides its video and audio were not copied")
+        self._writer = VideoWriter(path, suffix, source=self._video)
+        self._shape: tuple[int, ...] | None = None
 
     def copy(self, item: Beside) -> None:
         if self._video:
             self._writer.copy(item)
 
     def write(self, enhanced: Enhanced) -> None:
-        self._writer.write(enhanced.frame, enhanced.picture(self._side_by_side))
+        picture = enhanced.picture(self._side_by_side)
+        self._shape = self._shape or picture.shape
+        if picture.shape != self._shape:
+            height, width = self._shape[:2]
+            self._source.remark(f"its size changes; later frames were fitted into {width}×{height}")
+        self._writer.write(enhanced.frame, picture)
 
     def finish(self, note: str) -> None:
-        self._writer.finish()
+        self._writer.finish(note)
 
     def close(self) -> None:
         self._writer.close()

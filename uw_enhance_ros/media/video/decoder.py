@@ -16,6 +16,8 @@ MOST_B_FRAMES = 16
 """In a row, as encoders limit them."""
 REORDERING = 4 * MOST_B_FRAMES
 """Packets that may go in before a frame comes out, with a packet for each field and a margin."""
+WIPED_SECTOR = bytes(512)
+"""What a failing card gives. The arithmetic coding of VP8, VP9 and AV1 would decode it."""
 
 
 class Decoded(NamedTuple):
@@ -61,14 +63,11 @@ class Decoder(Generic[Label]):
         self._continuity = Continuity(codec, extradata)
 
     def is_malformed(self, packet: av.Packet) -> bool:
-        return self._framing is not None and self._framing.units(bytes(packet)) is None
+        return self._units(packet) is None
 
     def decode(self, packet: av.Packet, label: Label, time: int | None = None) -> Iterator[Decoded]:
         """`time`, in nanoseconds, is for a stream in which a pause may be a gap."""
-        units: list[bytes] | None = []
-        is_key = packet.is_keyframe
-        if framing := self._framing:
-            units = framing.units(bytes(packet))
+        units, framing = self._units(packet), self._framing
         if units is None:
             yield from self.interrupt()
             return
@@ -77,7 +76,7 @@ class Decoder(Generic[Label]):
             with suppress(av.FFmpegError):  # it keeps the parameter sets, and says "no frame"
                 yield from self._take(self._context.decode(packet))
             return
-        is_key = is_key or bool(framing and any(map(framing.is_key, units)))
+        is_key = packet.is_keyframe or bool(framing and any(map(framing.is_key, units)))
         paused = self._continuity.may_hide_gap(is_key, time)
         if not self._continuity.is_in_step(units) or (paused and not is_key):
             yield from self.interrupt()
@@ -103,6 +102,13 @@ class Decoder(Generic[Label]):
             yield from self._feed(again)
             yield from self.flush()
         self._is_new = True
+
+    def _units(self, packet: av.Packet) -> list[bytes] | None:
+        """None if it is malformed. Only H.264 and H.265 have units."""
+        if self._framing:
+            return self._framing.units(bytes(packet))
+        takes_anything = self._context.name in ("vp8", "vp9", "libdav1d")
+        return None if takes_anything and WIPED_SECTOR in bytes(packet).rstrip(b"\0") else []
 
     def _feed(self, queue: list[_Sent]) -> Iterator[Decoded]:
         while queue:

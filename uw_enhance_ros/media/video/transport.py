@@ -1,0 +1,71 @@
+"""Finding the holes in an MPEG transport stream. FFmpeg's mark for one is often lost or early."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import numpy as np
+
+from uw_enhance_ros.media.video.structure import BLOCK, Structure
+
+SYNC, PACKET = ord("G"), 188
+STRIDES = (PACKET, 192, 204)
+"""AVCHD adds 4 bytes to each packet, and DVB 16."""
+FIRST_TABLE = b"G\x40\x00\x10"
+"""The header of a program table whose count is 0."""
+
+
+class TransportStream(Structure):
+    """Each track counts its packets. The elements are the video's frames, of many packets each."""
+
+    def __init__(self, file: BinaryIO, video_id: int) -> None:
+        super().__init__(file)
+        self._video_id = video_id
+        head = self.read(0, BLOCK)
+        self._stride = max(STRIDES, key=lambda stride: len(_run(stride).findall(head)))
+        self.LANDMARK = _run(self._stride)
+
+    def is_damaged(self, position: int) -> bool:
+        return super().is_damaged(position + self._stride - PACKET)  # FFmpeg counts those bytes
+
+    def starts_again(self, position: int) -> bool:
+        start = max(position - 4 * self._stride, 0)
+        packets = self.read(start, position + self._stride - PACKET + 4 - start)
+        return not packets[-1] & 15 and FIRST_TABLE in packets
+
+    def _walk(self) -> Iterator[tuple[range, bool]]:
+        stride, position = self._stride, self.landmark(0)
+        start, is_whole, last_count = 0, True, None
+        while position < self.size:
+            data = self.read(position, BLOCK // stride * stride) + bytes(stride - PACKET)
+            rows = np.frombuffer(data, np.uint8, len(data) // stride * stride).reshape(-1, stride)
+            in_step = int(np.append(rows[:, 0] == SYNC, False).argmin())
+            ids = (rows[:in_step, 1] & 31).astype(int) << 8 | rows[:in_step, 2]
+            places = np.flatnonzero((ids == self._video_id) & (rows[:in_step, 3] & 0x10 > 0))
+            heads = rows[places, :6].astype(int)
+            starts, breaks = heads[:, 1] & 0x40 > 0, _breaks(heads, last_count)
+            last_count = heads[-1, 3] if len(heads) else last_count
+            for index in np.flatnonzero(starts | breaks):
+                is_whole &= not breaks[index]
+                if starts[index]:
+                    end = position + int(places[index]) * stride
+                    yield range(start, end), is_whole
+                    start, is_whole = end, True
+            position += in_step * stride
+            if position < self.size and (in_step < len(rows) or not in_step):
+                position, is_whole = self.landmark(position + 1), False
+                self.is_short = position == self.size
+        yield range(start, self.size), is_whole
+
+
+def _breaks(heads: np.ndarray, last_count: int | None) -> np.ndarray:
+    """For N×6 first bytes of packets, whether each is marked bad or comes after lost ones."""
+    counts = heads[:, 3]
+    steps = np.diff(counts, prepend=counts[:1] - 1 if last_count is None else last_count) & 15
+    is_announced = (heads[:, 3] & 0x20 > 0) & (heads[:, 4] > 0) & (heads[:, 5] & 0x80 > 0)
+    is_counted = steps[1:].any()  # some recorders leave the count at 0
+    return (heads[:, 1] & 0x80 > 0) | ((steps != 1) & ~is_announced & ((steps > 0) | is_counted))
+
+
+def _run(stride: int) -> re.Pattern[bytes]:
+    return re.compile(rb"(?s)G(?:.{%d}G){3}" % (stride - 1))
