@@ -6,10 +6,17 @@ import shutil
 import subprocess
 
 import cv2
+import numpy as np
 import pytest
-from support import hazed, steel, write_bag
+from hypothesis import given
+from hypothesis import strategies as st
+from rosbags.rosbag2 import StoragePlugin, Writer
+from support import EPOCH, hazed, steel, write_bag, write_video
 
+from uw_enhance_ros.media.bags import types
 from uw_enhance_ros.offline.report import timeline
+from uw_enhance_ros.offline.report.stretches import NO_VIDEO, Moment, Stretches
+from uw_enhance_ros.quality.scores import KEYS
 
 CHECK = """<script>addEventListener("load", () => {
   const slider = document.querySelector("input"), top = document.querySelector("img + img");
@@ -83,3 +90,105 @@ def test_a_name_is_never_a_formula(tmp_path, cli):
     cv2.imwrite(str(tmp_path / "in/=1+1.png"), steel(64))
     cli("process", tmp_path / "in", "-o", tmp_path / "out", "--report")
     assert ",'=1+1.png," in (tmp_path / "out.report.csv").read_text()
+
+
+def read(page):
+    """The usable share, each stretch's cause and times, and the visibility chart's lines."""
+    text = page.read_text()
+    cells = re.findall("<td>(.*?)</td>", text)
+    chart = text.split("</svg>")[0]
+    lines = [
+        [float(p.split(",")[0]) for p in line.split()]
+        for line in re.findall('points="(.*?)"', chart)
+    ]
+    return (
+        int(re.search(r"\((\d+) %\)", text)[1]),
+        list(zip(cells[::5], cells[3::5], strict=True)),
+        lines,
+    )
+
+
+def views(count):
+    return [hazed(np.roll(steel(128), 3 * n, 1), 0.7, seed=n) for n in range(count)]
+
+
+def write_timed_bag(path, frames, ticks=(), pictures=None):
+    """A camera's (log time, stamp) in seconds, and the times of another topic's messages."""
+    store, pictures = types.store(), pictures or views(len(frames))
+    vector = types.make("geometry_msgs/msg/Vector3", 1.0, 0.0, 0.0)
+    sent = [(seconds, "/tick", vector) for seconds in ticks]
+    for (seconds, stamp), picture in zip(frames, pictures, strict=True):
+        header = types.header(EPOCH + round(stamp * 1e9), "cam")
+        sent.append((seconds, "/image", types.image(header, picture, "bgr8")))
+    with Writer(path, version=9, storage_plugin=StoragePlugin.MCAP) as writer:
+        kinds = {topic: message.__msgtype__ for _, topic, message in sent}
+        ends = {t: writer.add_connection(t, kind, typestore=store) for t, kind in kinds.items()}
+        for seconds, topic, message in sorted(sent, key=lambda each: each[0]):
+            data = store.serialize_cdr(message, kinds[topic])
+            writer.write(ends[topic], EPOCH + round(seconds * 1e9), data)
+
+
+def test_the_csv_keeps_its_columns(report):
+    columns = report.with_suffix(".csv").read_text().splitlines()[0].split(",")
+    assert columns == ["camera", "file", "frame", "seconds", "utc", "problem", *KEYS]
+
+
+def test_time_without_video_is_not_usable_and_not_drawn(inputs, process):
+    times = [100 * n + 12_000 * (n >= 20) for n in range(40)]
+    write_video(inputs / "dropout.mp4", views(40), times)
+    process("dropout.mp4 -o out.mp4 --report")
+    share, stretches, (before, after) = read(inputs / "out.mp4.report.html")
+    assert (share, stretches) == (25, [("no video", "0:02.0 to 0:14.0")])
+    assert (len(before), len(after)) == (20, 20)
+    assert after[0] - before[-1] > 0.7 * (after[-1] - before[0])
+
+
+def test_a_camera_that_starts_late_and_dies_early(inputs, process):
+    write_timed_bag(inputs / "dive", [(3 + n / 10,) * 2 for n in range(20)], ticks=range(11))
+    process("dive -o out --report")
+    stretches = [("no video", "-0:03.0 to 0:00.0"), ("no video", "0:02.0 to 0:07.0")]
+    assert read(inputs / "out.report.html")[:2] == (20, stretches)
+
+
+def test_a_time_lapse_has_no_gaps(inputs, process):
+    write_video(inputs / "lapse.mp4", views(6), [5000 * n for n in range(6)])
+    process("lapse.mp4 -o out.mp4 --report")
+    assert read(inputs / "out.mp4.report.html")[:2] == (100, [])
+
+
+def test_one_message_sent_again_with_its_old_stamp_is_frozen(inputs, process):
+    write_timed_bag(inputs / "dive", [(n / 10, 0) for n in range(40)], pictures=views(1) * 40)
+    process("dive -o out --report")
+    assert [cause for cause, _ in read(inputs / "out.report.html")[1]] == ["frozen"]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(3, 40), st.sampled_from([None, "black"]), st.sampled_from([0, 2, 60])
+        ),
+        min_size=1,
+        max_size=8,
+    )
+)
+def test_every_second_is_usable_unusable_or_without_video(parts):
+    stretches, number, seconds, gaps = Stretches(stills=False), 0, 0.0, []
+    for count, problem, gap in parts:
+        if gap and number:
+            gaps.append(gap)
+            seconds += gap
+        for _ in range(count):
+            stretches.add(Moment(number, round(seconds * 1e9), seconds), problem)
+            number, seconds = number + 1, seconds + 0.04
+    summary = stretches.summary(0, 0)
+    usable = sum(0.04 * count for count, problem, _ in parts if problem is None)
+    assert (summary.seconds, summary.usable_seconds) == pytest.approx((seconds, usable))
+    assert [s.seconds for s in summary.stretches if s.problem == NO_VIDEO] == pytest.approx(gaps)
+
+
+def test_a_picture_that_failed_is_in_the_report_as_text(inputs, process):
+    (inputs / "frames/<b>.png").write_text("not a picture")
+    assert process("frames -o out --report")[0] == 1
+    page = (inputs / "out.report.html").read_text()
+    assert "<b>Loss:</b> &lt;b&gt;.png: " in page
+    assert "frames/" not in page

@@ -1,29 +1,18 @@
 """Nothing is lost, and nothing half done passes for whole."""
 
 import resource
+import signal
 import subprocess
 import sys
+from contextlib import contextmanager
 
 import cv2
 import pytest
-from support import scene, write_bag, write_video
+from files import hidden, snapshot
+from support import scene, write_video
 
+from uw_enhance_ros.offline.process import Processor
 from uw_enhance_ros.offline.video_sink import VideoSink
-
-
-def snapshot(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-@pytest.fixture
-def inputs(tmp_path):
-    (tmp_path / "frames").mkdir()
-    for name in ("1.png", "2.png"):
-        cv2.imwrite(str(tmp_path / "frames" / name), scene())
-    write_video(tmp_path / "clip.mp4")
-    write_bag(tmp_path / "bag")
-    (tmp_path / "link.mp4").symlink_to("clip.mp4")
-    return tmp_path
 
 
 @pytest.mark.parametrize(
@@ -138,3 +127,93 @@ def test_a_full_disk_is_named_and_leaves_nothing(inputs):
     assert (finished.returncode, finished.stderr.count("File too large")) == (1, 3)
     assert "Traceback" not in finished.stderr
     assert snapshot(inputs) == before
+
+
+@contextmanager
+def disk_with_room_for(size):
+    """No file can grow past `size` bytes."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+@pytest.mark.parametrize("short_by", [1, 300])
+@pytest.mark.parametrize(
+    ("arguments", "largest", "named"),
+    [
+        *((f"frames/1.png -o o.{s}", f"o.{s}", f"o.{s}") for s in ("jpg", "png", "tif", "webp")),
+        ("frames -o o", "o/1.png", "o/1.png"),
+        ("clip.mp4 -o o.mp4", "o.mp4", "o.mp4"),
+        ("clip.mp4 -o o.mkv", "o.mkv", "o.mkv"),
+        ("bag -o o --report", "o/o_0.mcap", "o"),
+        ("clip.mp4 -o o.mp4 --report", "o.mp4.report.html", "o.mp4.report.html"),
+    ],
+)
+def test_a_disk_that_fills_on_the_last_bytes(inputs, process, arguments, largest, named, short_by):
+    before = snapshot(inputs)
+    process(arguments)
+    size = (inputs / largest).stat().st_size
+    for path in snapshot(inputs).keys() - before.keys():
+        path.unlink()
+    with disk_with_room_for(size - short_by):
+        status, _, errors = process(arguments)
+    assert status == 1
+    assert errors.endswith(f"{named}: File too large\n")
+    assert snapshot(inputs) == before
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("clip.mp4 -o out.mp4", "bag -o out.mp4"),
+        ("clip.mp4 -o out", "bag -o out"),
+        ("frames/1.png -o out.png", "frames/2.png -o out.png"),
+        ("frames -o out", "frames -o out"),
+        ("clip.mp4 -o out.mp4 --report r.html", "bag -o other.mp4 --report r.html"),
+    ],
+)
+def test_of_two_runs_one_finishes_whole_and_one_is_refused(
+    inputs, process, monkeypatch, first, second
+):
+    before = snapshot(inputs)
+    process(first)
+    alone = snapshot(inputs)
+    for path in alone.keys() - before.keys():
+        path.unlink()
+    fill, refusals = Processor._fill, []
+
+    def fill_and_meet_another(*arguments):
+        frames = fill(*arguments)
+        refusals.append(process(second, "--overwrite"))
+        return frames
+
+    monkeypatch.setattr(Processor, "_fill", fill_and_meet_another)
+    assert process(first)[0] == 0
+    [(status, _, errors)] = refusals
+    assert (status, "another run is writing it" in errors) == (1, True)
+    assert snapshot(inputs) == alone
+
+
+KILLED = """
+import os, signal
+from pathlib import Path
+from uw_enhance_ros.media.atomic import staged
+with staged(Path("out")) as bag, staged(Path("out.report.html")) as page:
+    bag.partial.mkdir()
+    (bag.partial / "out_0.mcap").write_text("half")
+    page.partial.write_text("half")
+    os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+def test_a_killed_run_blocks_nothing_and_its_leavings_go(inputs, process):
+    assert subprocess.run([sys.executable, "-c", KILLED]).returncode == -signal.SIGKILL
+    assert len(hidden(inputs)) == 4
+    assert (process("bag -o out --report")[0], hidden(inputs)) == (0, [])
+
+
+def test_the_longest_name_can_be_written(inputs, process):
+    assert process(f"frames/1.png -o {'ø' * 125}.png")[0] == 0
