@@ -169,7 +169,7 @@ def test_a_disk_that_fills_on_the_last_bytes(inputs, process, arguments, largest
     ("first", "second"),
     [
         ("clip.mp4 -o out.mp4", "bag -o out.mp4"),
-        ("clip.mp4 -o out", "bag -o out"),
+        ("bag -o out", "bag/bag.mcap -o out"),
         ("frames/1.png -o out.png", "frames/2.png -o out.png"),
         ("frames -o out", "frames -o out"),
         ("clip.mp4 -o out.mp4 --report r.html", "bag -o other.mp4 --report r.html"),
