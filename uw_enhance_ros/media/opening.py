@@ -9,12 +9,10 @@ from uw_enhance_ros.media.recording import ReadOptions, Recording
 MOST_NAMED = 5
 
 
-def open_recording(path: Path, options: ReadOptions | float | None = None) -> Recording:
+def open_recording(path: Path, options: ReadOptions | None = None) -> Recording:
     """Each reader's libraries load only if needed."""
-    if not isinstance(options, ReadOptions):
-        options = ReadOptions(fps=options)
     kind = kind_of(path)
-    source = _reader(path, kind, options)
+    source = _reader(path, kind, options or ReadOptions())
     if path.is_dir():
         _name_what_is_left_out(source, kind)
     return source

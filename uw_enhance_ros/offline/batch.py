@@ -2,20 +2,12 @@
 
 import sys
 from collections.abc import Sequence
-from enum import IntEnum
 from pathlib import Path
 
 from uw_enhance_ros.errors import EnhanceError
+from uw_enhance_ros.media.losses import Status, tell
 from uw_enhance_ros.offline.jobs import Job, check_distinct, job_in_folder, single_job
 from uw_enhance_ros.offline.process import Outcome, Processor
-
-
-class Status(IntEnum):
-    """The command's exit status. argparse has 2."""
-
-    WHOLE = 0
-    FAILED = 1
-    WITH_LOSS = 3
 
 
 def process_all(
@@ -31,7 +23,8 @@ def process_all(
             jobs.append(job)
             outcome = processor.run(job, resume=many or job.kind == "images")
         except Exception as error:  # one input, however strange, must not stop the rest
-            _say(str(error) if isinstance(error, EnhanceError) else f"{source}: {error}")
+            problem = error if isinstance(error, EnhanceError) else f"{source}: {error}"
+            print(f"uw-enhance: {problem}", file=sys.stderr)
             statuses.add(Status.FAILED)
         else:
             statuses.add(_tell(job, outcome))
@@ -41,16 +34,4 @@ def process_all(
 def _tell(job: Job, outcome: Outcome) -> Status:
     done = f"{outcome.frames} frames" if outcome.frames else "nothing new"
     print(f"{job.output}: {done}{', with loss' if outcome.losses else ''}")
-    for remark in outcome.remarks:
-        print(f"{job.source}: {remark}")
-    for loss in outcome.losses:
-        _say(f"{job.source}: {loss}")
-    for failure in outcome.failures:
-        _say(str(failure))
-    if outcome.failures:
-        return Status.FAILED
-    return Status.WITH_LOSS if outcome.losses else Status.WHOLE
-
-
-def _say(problem: str) -> None:
-    print(f"uw-enhance: {problem}", file=sys.stderr)
+    return tell(job.source, outcome.remarks, outcome.losses, outcome.failures)

@@ -44,7 +44,6 @@ class Enhancing:
         if not self._scored:
             return Enhanced(frame, result, None)
         gate = UsabilityGate() if self._stills else self._gates[frame.camera]
-        threshold = enhancer.settings.min_visibility
-        return Enhanced(
-            frame, result, gate(frame.picture, result, stamp, threshold, frame.time / 1e9)
-        )
+        arrival = (frame.time if frame.logged is None else frame.logged) / 1e9
+        quality = gate(frame.picture, result, stamp, enhancer.settings.min_visibility, arrival)
+        return Enhanced(frame, result, quality)

@@ -11,7 +11,6 @@ from uw_enhance_ros.offline.companions import Companions
 from uw_enhance_ros.offline.outputs import Output, Run
 from uw_enhance_ros.offline.overwriting import Obstacle
 from uw_enhance_ros.offline.ownership import strangers_in
-from uw_enhance_ros.offline.sink_opening import open_sink
 from uw_enhance_ros.offline.sinks import Sink
 
 
@@ -38,17 +37,8 @@ class FileOutput(Output):
         return found + self._companions.obstacles()
 
     def open(self) -> Sink:
-        run = self._run
-        sink = open_sink(
-            run.job,
-            self.draft.partial,
-            run.source,
-            run.cameras,
-            run.choices,
-            json.dumps(run.provenance.note([])),
-        )
-        self._sink = run.cleanup.enter_context(closing(sink))
-        return sink
+        self._sink = self._run.cleanup.enter_context(closing(_sink(self._run, self.draft.partial)))
+        return self._sink
 
     def finish(self) -> None:
         note = self._run.provenance.note(
@@ -60,3 +50,15 @@ class FileOutput(Output):
     def publish(self) -> None:
         self._companions.publish()
         self.draft.publish()
+
+
+def _sink(run: Run, partial: Path) -> Sink:
+    """Each kind's libraries load only if needed."""
+    output, source, choices = run.job.output, run.source, run.choices
+    if run.job.kind == "video":
+        from uw_enhance_ros.offline.video_sink import VideoSink
+
+        return VideoSink(partial, output.suffix, source, choices.side_by_side)
+    from uw_enhance_ros.offline.bag_sink import BagSink
+
+    return BagSink(partial, output.name, source, run.cameras, choices.maps, choices.encoding)

@@ -21,23 +21,25 @@ class ReportSink(Sink):
         self._html, self._table, self._source = html, table, source
         self._timelines: dict[str, Timeline] = defaultdict(lambda: Timeline(stills))
         self._logged: dict[str, int] = {}
-        """When a bag's recorder last logged each topic."""
-        self._first_logged: int | None = None
+        """When a bag's recorder logged each camera's latest frame."""
+        self._span: tuple[int, int] | None = None
+        """When it logged its first and its latest message of any topic."""
         self._file = table.open("w", newline="", encoding="utf-8", errors="replace")
         self._rows = csv.writer(self._file)
         self._rows.writerow([*COLUMNS, *KEYS])
 
     def copy(self, item: Beside) -> None:
         if isinstance(item, Record):
-            self._logged[item.topic.name] = item.time
-            self._first_logged = item.time if self._first_logged is None else self._first_logged
+            self._span = self._span[0] if self._span else item.time, item.time
 
     def write(self, enhanced: Enhanced) -> None:
         assert enhanced.quality is not None
         frame, quality = enhanced.frame, enhanced.quality
         timeline = self._timelines[frame.camera]
-        if not timeline.frames and self._first_logged is not None:
-            timeline.before = elapsed(self._first_logged, self._logged[frame.camera])
+        if self._span and frame.logged is not None:
+            if not timeline.frames:
+                timeline.before = elapsed(self._span[0], frame.logged)
+            self._logged[frame.camera] = frame.logged
         moment = timeline.add(enhanced, quality)
         names = map(_as_text, (frame.camera, enhanced.file_name))
         place = moment.number, f"{moment.seconds:.3f}", moment.utc, quality.problem or ""
@@ -46,8 +48,8 @@ class ReportSink(Sink):
     def finish(self, note: str) -> None:
         self._file.close()
         for camera, timeline in self._timelines.items():
-            if camera in self._logged:
-                timeline.after = elapsed(self._logged[camera], max(self._logged.values()))
+            if self._span and camera in self._logged:
+                timeline.after = elapsed(self._logged[camera], self._span[1])
         table_hash = ContentHash(self._table).hexdigest()
         text = page(json.loads(note), self._timelines, self._source, table_hash)
         self._html.write_text(text, encoding="utf-8", errors="replace")

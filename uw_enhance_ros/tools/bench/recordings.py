@@ -88,7 +88,7 @@ def recordings_table(models: Sequence[str], settings: Mapping[str, Any]) -> Iter
 def _record(folder: Path, kind: str, size: footage.Size, count: int) -> Path:
     times = range(10**9, 10**9 + count * 33_333_333, 33_333_333)
     if kind == "video":
-        with closing(VideoWriter(path := folder / "in.mp4", ".mp4", "")) as video:
+        with closing(VideoWriter(path := folder / "in.mp4", ".mp4")) as video:
             for when, picture in zip(times, cycle(footage.frames(size))):
                 video.write(Frame("", 0, when, when, picture), picture)
             video.finish()

@@ -12,7 +12,7 @@ from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.atomic import whole_or_nothing
 from uw_enhance_ros.media.images import write_image
 from uw_enhance_ros.media.opening import open_recording
-from uw_enhance_ros.media.recording import Frame
+from uw_enhance_ros.media.recording import Frame, ReadOptions
 from uw_enhance_ros.media.video_writer import VideoWriter
 from uw_enhance_ros.quality.preview import labelled, shrink
 
@@ -42,7 +42,7 @@ def generated_footage() -> list[Frame]:
 def opening_footage(path: Path) -> list[Frame]:
     """The first camera's frames, up to MOST_BYTES."""
     frames: list[Frame] = []
-    with closing(open_recording(path, 30)) as source:
+    with closing(open_recording(path, ReadOptions(fps=30))) as source:
         for item in source.items(source.choose([])[:1]):
             if isinstance(item, Frame):
                 frames.append(item)
