@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 
 from uw_enhance_ros.pipeline.result import Result
+from uw_enhance_ros.quality.causes import Cause
 from uw_enhance_ros.quality.status import Level, Status
+from uw_enhance_ros.quality.surface import Surface
 from uw_enhance_ros.quality.underwater import to_lab, uciqe
 
 SCORED_SIDE = 96
@@ -22,13 +24,14 @@ KEYS = (
     "model",
     "transmission_source",
     "estimate_age",
+    "in_view",
 )
 """What is published, in order."""
 
 
 @dataclass(frozen=True)
 class Quality:
-    problem: str | None
+    problem: Cause | None
     """Why the frame is not usable."""
     visibility: float
     sharpness: float
@@ -38,6 +41,7 @@ class Quality:
     model: str
     transmission_source: str
     estimate_age: float
+    in_view: float
 
     @property
     def usable(self) -> bool:
@@ -52,7 +56,7 @@ class Quality:
         return Status(level, f"{node}: quality", self.problem or "usable", frame_id, self.as_text())
 
 
-def score(result: Result, visibility: float, sharpness: float, problem: str | None) -> Quality:
+def score(result: Result, surface: Surface, problem: Cause | None) -> Quality:
     view, size = result.view, (SCORED_SIDE, SCORED_SIDE)
     before, after = cv2.resize(view.sample, size), cv2.resize(view.area.of(result.image), size)
     if view.ignored is not None:
@@ -67,14 +71,15 @@ def score(result: Result, visibility: float, sharpness: float, problem: str | No
         )
     return Quality(
         problem,
-        visibility,
-        sharpness,
+        surface.visibility,
+        surface.sharpness,
         cast,
         uciqe_in,
         uciqe_out,
         result.model,
         result.transmission_source,
         result.estimate_age,
+        surface.in_view,
     )
 
 

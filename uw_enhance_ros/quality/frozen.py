@@ -1,0 +1,94 @@
+"""Telling a camera that repeats one picture from a live one on a still scene.
+
+A live sensor's noise changes most of the frame, most of the time. A frozen picture, once it has
+been compressed, changes a little everywhere at each key frame, and hardly at all in between.
+"""
+
+from collections import deque
+
+import cv2
+import numpy as np
+
+from uw_enhance_ros.pipeline.view import SAMPLE, View
+from uw_enhance_ros.quality.picture import grown, resized
+
+SECONDS = 1.0
+"""For which a picture must stand."""
+STEP = 0.18
+"""Seconds between the frames that are compared, so that the frame rate does not matter."""
+BLOCK, TILE = 8, 16
+"""Samples a side: of the means that show movement, and of the parts that repeat exactly."""
+REQUANTISED = 6
+"""Levels. A key frame moves a block's mean by up to about 4, even when it is coarse."""
+TOUCHED_UP = 10
+"""Levels by which an encoder still corrects single pixels between key frames."""
+REPEATED = 0.75
+"""The share of tiles. Encoders touch up to a fifth of a frozen picture's, and half a live one's."""
+CLOCK_ROWS = SAMPLE // 5
+"""At the top and at the bottom, where a recorder's clock may run even if it is not read as text."""
+CLOCK_SHARE = 0.06
+"""Of the frame: the most that changing digits cover."""
+
+
+class FreezeDetector:
+    def __init__(self) -> None:
+        self._standing: np.ndarray | None = None
+        """The picture when it last moved."""
+        self._since = 0.0
+        self._overlaid: np.ndarray = np.zeros((SAMPLE, SAMPLE), np.uint8)
+        self._last = (0.0, self._overlaid)
+        self._repeats: deque[tuple[float, bool]] = deque()
+        self._frozen = False
+
+    def __call__(self, view: View, overlaid: np.ndarray | None, time: float) -> bool:
+        """`overlaid` masks captions, at any size. `time` is in seconds, and never goes back."""
+        levels: np.ndarray = cv2.cvtColor(view.sample, cv2.COLOR_BGR2GRAY)
+        if view.ignored is not None:
+            levels &= ~view.ignored
+        text = np.zeros_like(levels) if overlaid is None else grown(resized(overlaid, levels), 4)
+        if self._standing is None or _moved(self._standing, levels, self._overlaid | text):
+            self._standing, self._since, self._overlaid = levels, time, text
+            self._last, self._frozen = (time, levels), False
+            self._repeats.clear()
+        elif time - self._last[0] >= STEP:
+            self._repeats.append((time, _repeated(self._last[1], levels, self._overlaid | text)))
+            self._last = time, levels
+            while self._repeats[0][0] <= time - SECONDS:
+                self._repeats.popleft()
+        if time - self._since >= SECONDS:
+            share = np.mean([repeated for _, repeated in self._repeats])
+            # Once frozen, it stays so through a key frame and the touching up that follows.
+            self._frozen = bool(share > (0.25 if self._frozen else 0.5))
+        return self._frozen
+
+
+def _moved(before: np.ndarray, after: np.ndarray, text: np.ndarray) -> bool:
+    change = _means(cv2.subtract(after, before, dtype=cv2.CV_32F), BLOCK)
+    moved = np.abs(change) > REQUANTISED
+    return bool(moved.mean() > CLOCK_SHARE or (moved & _scene(text, BLOCK)).any())
+
+
+def _repeated(before: np.ndarray, after: np.ndarray, text: np.ndarray) -> bool:
+    change, scene = _greatest(cv2.absdiff(before, after)), _scene(text, TILE)
+    if not scene.any():
+        return bool((change == 0).mean() >= 1 - 2 * CLOCK_SHARE)
+    # Black water and clipped highlights repeat in a live picture too.
+    shaded = scene & (_greatest(after) - ~_greatest(~after) > 2)
+    judged = change[shaded if shaded.any() else scene]
+    return bool((judged == 0).mean() >= REPEATED and change[scene].max() <= TOUCHED_UP)
+
+
+def _scene(text: np.ndarray, side: int) -> np.ndarray:
+    """Which squares of `side` samples no clock can be in."""
+    clear = _means(text, side) == 0
+    clear[: CLOCK_ROWS // side] = clear[-(CLOCK_ROWS // side) :] = False
+    return clear
+
+
+def _means(values: np.ndarray, side: int) -> np.ndarray:
+    return cv2.resize(values, (SAMPLE // side,) * 2, interpolation=cv2.INTER_AREA)
+
+
+def _greatest(values: np.ndarray) -> np.ndarray:
+    """In each tile."""
+    return cv2.dilate(values, np.ones((TILE, TILE), np.uint8), anchor=(0, 0))[::TILE, ::TILE]
