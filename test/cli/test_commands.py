@@ -1,24 +1,9 @@
-import json
 import os
 import subprocess
 import sys
 
-import cv2
-import numpy as np
-import pytest
-from support import hazed, steel, write_video
-
 from uw_enhance_ros.models import MODELS
 from uw_enhance_ros.ros.environment import PROFILE_VARIABLES, profile_environment
-from uw_enhance_ros.simulation.flyover import Flyover
-
-
-def evaluate(cli, tmp_path, *arguments):
-    status, shown, errors = cli(
-        "eval", *arguments, "--json", tmp_path / "figures.json", "--overwrite"
-    )
-    assert status == 0, errors
-    return json.loads((tmp_path / "figures.json").read_text())["models"], shown
 
 
 def test_help_loads_nothing_heavy():
@@ -58,33 +43,3 @@ def test_a_missing_torch_names_the_interpreter_and_the_fix(tmp_path):
     )
     assert (node.returncode, len(node.stderr.splitlines())) == (2, 1)
     assert f"{sys.executable} -m pip install torch" in node.stderr
-
-
-def test_eval_scores_pairs_and_says_which_path_it_used(cli, tmp_path):
-    for side, picture in (("input", hazed(steel(), 0.4)), ("reference", steel())):
-        (tmp_path / side).mkdir()
-        cv2.imwrite(str(tmp_path / side / "a.png"), picture)
-    models = "--model", "rovnet", "clahe", "--measures", "scores", "inspection"
-    figures, shown = evaluate(cli, tmp_path, tmp_path, *models, "--sheet", tmp_path / "out/s.png")
-    assert "render: grid" in shown
-    assert figures["rovnet"]["psnr"] > figures["raw"]["psnr"] + 3
-    assert figures["raw"]["haze_gain"] == pytest.approx(1)
-    assert cv2.imread(str(tmp_path / "out/s.png")).shape == (320, 4 * 320, 3)
-    figures, shown = evaluate(cli, tmp_path, tmp_path / "input", "--render", "native")
-    assert ("render: native" in shown, list(figures["rovnet"])) == (True, ["uciqe", "uiqm"])
-
-    (tmp_path / "input/a.png").rename(tmp_path / "input/b.png")
-    assert "b.png has no picture of that name" in cli("eval", tmp_path)[2]
-
-
-def test_eval_measures_flicker_on_a_clip_and_agreement_with_range(cli, tmp_path):
-    clip = write_video(tmp_path / "clip.mp4")
-    smooth, rough = (
-        evaluate(cli, tmp_path, clip, "--smoothing", s)[0]["rovnet"]["flicker"] for s in (0.3, 0)
-    )
-    assert smooth < rough / 2
-    dive = Flyover(320, 180, 1)
-    (tmp_path / "r").mkdir()
-    cv2.imwrite(str(tmp_path / "r/a.png"), next(iter(dive)))
-    cv2.imwrite(str(tmp_path / "r/a_range_mm.png"), (dive.range * 1000).astype(np.uint16))
-    assert evaluate(cli, tmp_path, tmp_path / "r")[0]["rovnet"]["range_agreement"] > 0.6

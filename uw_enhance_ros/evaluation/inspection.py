@@ -8,8 +8,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from uw_enhance_ros.evaluation.figures import Figures, pearson, spearman
-from uw_enhance_ros.pipeline.enhancer import Enhancer
+from uw_enhance_ros.evaluation.figures import Figures, band, pearson
+from uw_enhance_ros.evaluation.methods import Method
 from uw_enhance_ros.quality.underwater import to_lab
 
 HAZES = ((170, 110, 30), (90, 140, 50), (60, 100, 120))
@@ -18,13 +18,13 @@ RUST = (35, 70, 140)
 HAIRLINE_DEPTH = 8
 
 
-def lost_detail(enhance: Enhancer, picture: np.ndarray) -> Figures:
+def lost_detail(enhance: Method, picture: np.ndarray) -> Figures:
     before, after = _grey(picture), _grey(enhance(picture).image)
     lost = ((before < 245) & (after >= 250)) | ((before > 12) & (after <= 4))
     return dict.fromkeys(("lost_detail_%", "lost_detail_worst_%"), 100 * lost.mean())
 
 
-def pull(enhance: Enhancer, picture: np.ndarray) -> Figures:
+def pull(enhance: Method, picture: np.ndarray) -> Figures:
     """Defined on 256×256, so other pictures are resized to that."""
     picture = cv2.resize(picture, (256, 256), interpolation=cv2.INTER_AREA)
     plain = enhance(picture).image
@@ -37,28 +37,24 @@ def pull(enhance: Enhancer, picture: np.ndarray) -> Figures:
     }
 
 
-def false_colour(enhance: Enhancer, picture: np.ndarray) -> Figures:
+def false_colour(enhance: Method, picture: np.ndarray) -> Figures:
     lab = to_lab(enhance(cv2.cvtColor(_grey(picture), cv2.COLOR_GRAY2BGR)).image)
     return {"false_colour": np.hypot(lab[..., 1], lab[..., 2]).mean()}
 
 
-def haze_recovery(enhance: Enhancer, clear: np.ndarray) -> Figures:
-    def band(picture: np.ndarray) -> np.ndarray:
-        levels = _grey(picture.astype(np.float32))
-        return (cv2.GaussianBlur(levels, (0, 0), 1.5) - cv2.GaussianBlur(levels, (0, 0), 8)).ravel()
-
-    rng, truth = np.random.default_rng(0), band(clear)
+def haze_recovery(enhance: Method, clear: np.ndarray) -> Figures:
+    rng, truth = np.random.default_rng(0), band(clear).ravel()
     gains, correlations = [], []
     for colour in HAZES:
         hazy = 0.2 * clear + 0.8 * np.array(colour) + rng.normal(0, 1.5, clear.shape)
         hazy = hazy.round().clip(0, 255).astype(np.uint8)
-        output = band(enhance(hazy).image)
+        output = band(enhance(hazy).image).ravel()
         gains.append(output.std() / band(hazy).std())
         correlations.append(pearson(output, truth))
     return {"haze_gain": float(np.mean(gains)), "haze_correlation": float(np.mean(correlations))}
 
 
-def defects(enhance: Enhancer, picture: np.ndarray) -> Figures:
+def defects(enhance: Method, picture: np.ndarray) -> Figures:
     """The share of faint hairlines' pixels, and of rust spots, that keep half their contrast."""
     plain, levels = enhance(picture).image, _grey(picture)
     testable = (levels >= 16) & (levels <= 235)
@@ -92,14 +88,7 @@ def defects(enhance: Enhancer, picture: np.ndarray) -> Figures:
     return {name: 100 * passed.mean() for name, passed in found.items() if passed.size}
 
 
-def range_agreement(enhance: Enhancer, picture: np.ndarray, ranges: np.ndarray) -> Figures:
-    """`ranges` is H×W, in any unit, and 0 where unknown."""
-    maps = enhance(picture).transmission, enhance(picture[::-1]).transmission[::-1]
-    known = ranges > 0
-    return {"range_agreement": -float(np.mean([spearman(m[known], ranges[known]) for m in maps]))}
-
-
-def flicker(enhance: Enhancer, clip: Iterable[tuple[np.ndarray, float]]) -> Figures:
+def flicker(enhance: Method, clip: Iterable[tuple[np.ndarray, float]]) -> Figures:
     """`clip` gives frames and their stamps."""
 
     def middle(frame: np.ndarray, share: float) -> np.ndarray:
