@@ -13,6 +13,9 @@ from uw_enhance_ros.media.bags.storage import Hole, Storage, UnreadableError
 from uw_enhance_ros.media.bags.types import QOS
 from uw_enhance_ros.media.recording import Record, Topic
 
+DAMAGE = (sqlite3.DatabaseError, sqlite3.DataError, sqlite3.OperationalError)
+"""What a bad page, a bad size and a bad schema raise. The other kinds are faults of the caller."""
+
 
 class SqliteFile(Storage):
     """SQLite reads it for as long as it finds nothing wrong; `SqlitePages` reads the rest."""
@@ -83,7 +86,9 @@ class SqliteFile(Storage):
                 if held:
                     yield held
                 held, missing = Record(self._topics[key], time, data), missing - 1
-        except sqlite3.DatabaseError:
+        except sqlite3.DatabaseError as error:
+            if type(error) not in DAMAGE:
+                raise
             missing = max(missing, 1)
         if missing and not since:
             yield Hole()
@@ -119,7 +124,9 @@ class SqliteFile(Storage):
                 "SELECT topic_id, count(*), min(timestamp), max(timestamp) FROM messages "
                 "GROUP BY topic_id"
             ).fetchall()
-        except sqlite3.DatabaseError:
+        except sqlite3.DatabaseError as error:
+            if type(error) not in DAMAGE:
+                raise
             return False
         if any(key not in self._topics or {*map(type, rest)} != {int} for key, *rest in rows):
             return False

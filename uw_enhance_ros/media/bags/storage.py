@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
+from typing import TypeAlias
 
 from mcap.records import Attachment, Metadata
 
@@ -12,7 +13,8 @@ Extra: TypeAlias = Attachment | Metadata
 """What an MCAP holds besides messages."""
 
 
-class Hole(NamedTuple):
+@dataclass(frozen=True)
+class Hole:
     """Stands where messages, of any topic, could not be read."""
 
 
