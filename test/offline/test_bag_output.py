@@ -1,10 +1,14 @@
+import hashlib
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
+from bag_files import read
+from mcap.reader import make_reader
 from support import (
     EPOCH,
     STEP,
@@ -18,7 +22,9 @@ from support import (
 )
 
 from uw_enhance_ros import Enhancer
+from uw_enhance_ros.media.bags.writer import NOTE, bag_note
 from uw_enhance_ros.media.pixels import JPEG_FORMAT, decode_message
+from uw_enhance_ros.media.recording import ReadOptions
 
 
 def streamed(pictures):
@@ -100,3 +106,20 @@ def test_a_video_becomes_a_bag(tmp_path, cli):
     cli("process", write_video(tmp_path / "in.mp4", audio=True), "-o", tmp_path / "out")
     times = [time for time, *_ in read_bag(tmp_path / "out")["/uw_enhance/image/compressed"]]
     assert np.diff(times).tolist() == [40_000_000] * 11
+
+
+def test_a_bag_that_the_first_release_wrote_opens_whole_and_keeps_its_note(tmp_path, cli):
+    stored = Path(__file__).parents[1] / "stored/outputs-0.1.0/dive"
+    assert cli("process", stored, "-o", tmp_path / "out")[0] == 0
+    before, after = read_bag(stored), read_bag(tmp_path / "out")
+    assert {topic: after[topic] for topic in before} == before
+    assert len(after["/uw_enhance_2/image/compressed"]) == 2
+    with (tmp_path / "out/out_0.mcap").open("rb") as file:
+        notes = [m.metadata[NOTE] for m in make_reader(file).iter_metadata() if m.name == NOTE]
+    assert notes == [bag_note(tmp_path / "out"), bag_note(stored)]
+
+
+def test_a_db3_is_hashed_as_it_is(tmp_path):
+    source = write_bag(tmp_path / "dive", {"/image": flyover() * 3}, storage="SQLITE3") / "dive.db3"
+    recording = read(source, ReadOptions(hashed=True))[1]
+    assert recording.sha256() == hashlib.sha256(source.read_bytes()).hexdigest()

@@ -153,10 +153,10 @@ class Bag(Recording):
     def _open(self, file: Path, cleanup: ExitStack) -> Storage:
         if file.suffix.lower() == ".zstd":
             return self._open_packed(file, cleanup)
-        if file.suffix.lower() == ".db3":
-            return SqliteFile(file, cleanup)
         opened = self.open_file(file) if file in self.files else file.open("rb")
         cleanup.enter_context(opened)
+        if file.suffix.lower() == ".db3":
+            return SqliteFile(file, opened, cleanup)
         return Ros1File(opened) if file.suffix.lower() == ".bag" else McapFile(opened)
 
     def _open_packed(self, file: Path, cleanup: ExitStack) -> Storage:

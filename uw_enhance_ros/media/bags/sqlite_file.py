@@ -7,7 +7,9 @@ from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
+from uw_enhance_ros.media.bags.blocks import WINDOW, read_at
 from uw_enhance_ros.media.bags.sqlite_pages import SqlitePages, is_cut
 from uw_enhance_ros.media.bags.storage import Hole, Storage, UnreadableError
 from uw_enhance_ros.media.bags.types import QOS
@@ -18,9 +20,13 @@ DAMAGE = (sqlite3.DatabaseError, sqlite3.DataError, sqlite3.OperationalError)
 
 
 class SqliteFile(Storage):
-    """SQLite reads it for as long as it finds nothing wrong; `SqlitePages` reads the rest."""
+    """SQLite reads it for as long as it finds nothing wrong; `SqlitePages` reads the rest.
 
-    def __init__(self, path: Path, cleanup: ExitStack) -> None:
+    `file` is `path` opened. It is read in step with the rows, so that if it hashes what is read,
+    the bytes come from the disk only once.
+    """
+
+    def __init__(self, path: Path, file: BinaryIO, cleanup: ExitStack) -> None:
         super().__init__()
         log, address = Path(f"{path}-wal"), f"{path.absolute().as_uri()}?immutable=1"
         logged = log.exists() and log.stat().st_size > 0
@@ -28,8 +34,8 @@ class SqliteFile(Storage):
             scratch = Path(cleanup.enter_context(TemporaryDirectory()))
             shutil.copyfile(log, scratch / log.name)
             path = shutil.copyfile(path, scratch / path.name)
-            address = path.as_uri()
-        self._file = cleanup.enter_context(path.open("rb"))
+            address, file = path.as_uri(), cleanup.enter_context(path.open("rb"))
+        self._file = file
         self.cut = not logged and is_cut(self._file, path.stat().st_size)
         database = sqlite3.connect(address, uri=True, check_same_thread=False)
         database.text_factory = lambda text: text.decode(errors="replace")
@@ -49,13 +55,15 @@ class SqliteFile(Storage):
             )
 
     def records(self, names: Collection[str] | None, since: int = 0) -> Iterator[Record | Hole]:
-        done = -1
+        done, passed = -1, 0
         if self._sound:
             for row in self._rows(names, since):
                 yield row
                 if isinstance(row, Hole):
                     break
-                done = row.time
+                done, start, passed = row.time, passed, passed + len(row.data)
+                for offset in range(start + -start % WINDOW, passed, WINDOW):
+                    read_at(self._file, offset, offset + 1)
             else:
                 return
         caught_up = done < 0
