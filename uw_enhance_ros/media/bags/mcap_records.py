@@ -136,15 +136,15 @@ class Walker:
         return _Chunk(times, size, checksum, compression, start, start + packed)
 
     def _unpacked(self, chunk: _Chunk, end: int) -> tuple[int, list[Entry]]:
-        stop, followed = min(chunk.end, end), False
-        if chunk.end <= end:
-            followed = self._is_boundary(stop)
+        stop = min(chunk.end, end)
+        packed = read_at(self._file, chunk.offset, stop)
+        followed = chunk.end <= end and self._is_boundary(stop)
         if not followed:  # bytes may be missing, so that the next chunk starts within this one
             starts = search(self._file, _CHUNK_START, chunk.offset, stop)
             stop = next((at for at in starts if (c := self._chunk(at)) and c.size), stop)
         short = stop < chunk.end
         cut = self._cut and short and stop == self._size
-        content = unpack(chunk.compression, read_at(self._file, chunk.offset, stop), cut)
+        content = unpack(chunk.compression, packed[: max(stop - chunk.offset, 0)], cut)
         if content is None or (
             chunk.checksum and not cut and zlib.crc32(content) != chunk.checksum
         ):

@@ -113,13 +113,12 @@ class Ros1File(BlockFile):
             items: list[Message | Hole] = []
             if header and header.kind == RecordType.CHUNK and file is self._file:
                 stop, items = self._chunk(header, end)
-            elif header and header.end <= end and _is_boundary(file, header.end, size):
+            elif header and (data := _data(file, header, end, size)) is not None:
                 stop = header.end
                 if header.kind == RecordType.MSGDATA:
-                    data = read_at(file, header.offset, stop)
                     items = [Message(header.number(b"conn"), header.time(b"time"), data)]
                 elif header.kind == RecordType.CONNECTION:
-                    self._connect(header, read_at(file, header.offset, stop))
+                    self._connect(header, data)
             else:
                 starts = search(file, _RECORD_START, offset + 1, end)
                 stop, items = next((at for at in starts if _header(file, at, end)), end), [Hole()]
@@ -133,9 +132,8 @@ class Ros1File(BlockFile):
         # The chunk that is being written has no length yet.
         cut = self.cut and not header.offset < header.end <= self._size
         stop = self._size if cut else header.end
-        content = None
-        if stop <= end and _is_boundary(self._file, stop, self._size):
-            content = unpack(compression, read_at(self._file, header.offset, stop), cut)
+        packed = _data(self._file, header._replace(end=stop), end, self._size)
+        content = None if packed is None else unpack(compression, packed, cut)
         if content is None:
             return header.offset, [Hole()]
         parts = self._parts(io.BytesIO(content), 0, len(content), len(content))
@@ -178,6 +176,11 @@ def _header(file: BinaryIO, offset: int, end: int) -> _Header | None:
     return _Header(fields[b"op"][0], fields, start, start + int.from_bytes(data[length:], "little"))
 
 
-def _is_boundary(file: BinaryIO, offset: int, size: int) -> bool:
-    length = read_at(file, offset, min(offset + 4, size))
-    return len(length) < 4 or 0 < int.from_bytes(length, "little") < LONGEST_HEADER
+def _data(file: BinaryIO, header: _Header, end: int, size: int) -> bytes | None:
+    """None if the record runs past `end`, or is followed by something that is no record."""
+    if header.end > end:
+        return None
+    data = read_at(file, header.offset, header.end)
+    length = read_at(file, header.end, min(header.end + 4, size))
+    followed = len(length) < 4 or 0 < int.from_bytes(length, "little") < LONGEST_HEADER
+    return data if followed else None
