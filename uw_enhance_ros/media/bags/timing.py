@@ -47,6 +47,7 @@ class GapFinder:
         self._clock = FrameClock()
         self._steps: deque[int] = deque(maxlen=15)  # half a second's worth
         self._last: tuple[int, int] | None = None
+        self._counts_others = False
 
     def __call__(self, stamp: int, logged: int, sequence: int) -> tuple[int, int]:
         """The length of the gap before this message, or 0; and the messages missing, if known."""
@@ -62,6 +63,6 @@ class GapFinder:
         self._steps.append(step)
         gap = step if step > max(PAUSE, 5 * usual) else 0
         # Some recorders count all topics together, so time must have skipped as many frames.
-        if skipped > 0 and abs(step - usual * (skipped + 1)) < usual * skipped / 2:
-            return gap, skipped
-        return gap, 0
+        if skipped > 0 and abs(step - usual * (skipped + 1)) >= usual * skipped / 2:
+            self._counts_others = True
+        return gap, 0 if self._counts_others else max(skipped, 0)
