@@ -45,6 +45,14 @@ def test_joined_transport_streams_continue_one_timeline(tmp_path, starts, b_fram
     assert source.losses == []
 
 
+def test_joined_matroska_files_continue_one_timeline(tmp_path):
+    part = write(tmp_path / "part.mkv", numbers=range(30), b_frames=2).read_bytes()
+    (tmp_path / "joined.mkv").write_bytes(2 * part)
+    frames, source = read(tmp_path / "joined.mkv")
+    assert [frame.time * RATE / 1e9 for frame in frames] == pytest.approx(range(60), abs=0.05)
+    assert source.losses == []
+
+
 def test_a_pause_between_joined_files_is_kept_and_is_not_damage(tmp_path):
     times = [*range(10), *range(300, 310)]
     parts = [

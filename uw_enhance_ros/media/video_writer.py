@@ -104,6 +104,7 @@ class VideoWriter:
         metadata = self._container.metadata
         for key, value in source.container.metadata.items():
             metadata["description" if key.lower() == "comment" else key] = value
+        self._container.set_chapters(source.container.chapters())
         if source.created:
             self._date(source.created)
         for track in source.container.streams:

@@ -1,4 +1,4 @@
-"""One timeline for a file whose clock restarts, as in MPEG-TS files that were joined."""
+"""One timeline for a file whose clock restarts, as when two were joined."""
 
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
@@ -21,7 +21,8 @@ class Timeline:
     """Starts at 0. After a restart all tracks move by one amount, so sound stays in step."""
 
     def __init__(self, container: Any, video: Any) -> None:
-        self._may_restart = bool(container.format.flags & Flags.ts_discont.value)
+        self._is_stream = bool(container.format.flags & Flags.ts_discont.value)
+        self._may_restart = self._is_stream or container.format.name.startswith(("matroska", "flv"))
         self._video = video.index
         self._awaited = {video.index, *(track.index for track in container.streams.audio)}
         self.start = Fraction(max(container.start_time or 0, 0), 10**6)
@@ -47,11 +48,15 @@ class Timeline:
         yield from self._release()
 
     def _jumps(self, packet: Any) -> bool:
-        if packet.dts is None:
+        # Matroska states only when a frame is shown, which rises from key frame to key frame.
+        ticks = packet.dts if self._is_stream else packet.pts
+        if ticks is None:
             return False
-        time = packet.dts * packet.time_base
+        time = ticks * packet.time_base
         step = time - self._latest.get(packet.stream_index, time)
         self._latest[packet.stream_index] = time
+        if not self._is_stream:
+            return step <= -BACKWARD and packet.is_keyframe
         return not -BACKWARD < step < FORWARD
 
     def _release(self) -> Iterator[Piece]:
@@ -71,7 +76,7 @@ class Timeline:
         if shift := round(self._shifts[track] / packet.time_base):
             packet.pts = None if packet.pts is None else packet.pts + shift
             packet.dts = None if packet.dts is None else packet.dts + shift
-        if self._may_restart and packet.dts is not None:
+        if self._may_restart and (packet.pts is not None or packet.dts is not None):
             end = _start(packet) + (packet.duration or 1) * packet.time_base
             self._ends[track] = max(self._ends.get(track, end), end)
         return piece

@@ -17,7 +17,9 @@ MOST_B_FRAMES = 16
 REORDERING = 4 * MOST_B_FRAMES
 """Packets that may go in before a frame comes out, with a packet for each field and a margin."""
 WIPED_SECTOR = bytes(512)
-"""What a failing card gives. The arithmetic coding of VP8, VP9 and AV1 would decode it."""
+"""What a failing card gives."""
+UNCHECKED = ("vp8", "vp9", "libdav1d", "wmv1", "wmv2", "wmv3", "msmpeg4")
+"""Decoders that would make a picture of it, for codecs that never write one."""
 
 
 class Decoded(NamedTuple):
@@ -107,8 +109,8 @@ class Decoder(Generic[Label]):
         """None if it is malformed. Only H.264 and H.265 have units."""
         if self._framing:
             return self._framing.units(bytes(packet))
-        takes_anything = self._context.name in ("vp8", "vp9", "libdav1d")
-        return None if takes_anything and WIPED_SECTOR in bytes(packet).rstrip(b"\0") else []
+        is_wiped = self._context.name in UNCHECKED and WIPED_SECTOR in bytes(packet).rstrip(b"\0")
+        return None if is_wiped else []
 
     def _feed(self, queue: list[_Sent]) -> Iterator[Decoded]:
         while queue:

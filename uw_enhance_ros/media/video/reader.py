@@ -113,7 +113,7 @@ class Video(Recording):
                 yield piece
                 continue
             if last:
-                if piece.is_join:  # which breaks the packet count, and loses nothing
+                if piece.is_join and self._demuxer.format == "mpegts":  # which breaks its count
                     last.is_damaged = last.follows_hole = False
                 elif decoder.is_malformed(packet) or _is_wiped(piece, last):
                     last.is_damaged = True  # the damage may start in it

@@ -145,7 +145,8 @@ class Avi(Structure):
             return None
         end = position + 8 + int.from_bytes(head[4:8], "little")
         if head[:4] == b"RIFF" or (head[:4] == b"LIST" and head[8:12] in (b"movi", b"rec ")):
-            return Element(position + 12, end + end % 2)
+            is_stated = head[4:8] != b"\xff" * 4  # not if it was written to a pipe
+            return Element(position + 12, end if is_stated else 0)
         # A chunk of odd length is padded, though not by every recorder.
         is_padded = (end - position) % 2 and not self.LANDMARK.match(self.read(end, 4))
         return Element(end + (is_padded and end < self.size), end)

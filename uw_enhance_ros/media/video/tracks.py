@@ -56,7 +56,7 @@ class _Copied:
     def __init__(self, stream: Any, track: Any) -> None:
         self.kind, self._stream = _describe(track), stream
         stream.metadata.update(track.metadata)
-        stream.disposition = track.disposition
+        stream.disposition = track.disposition.value
         self._last: int | None = None
 
     def packets(self, packet: Any) -> list[Any]:
@@ -127,12 +127,19 @@ def _is_trimmed(packet: Any) -> bool:
 
 
 def _is_bookkeeping(track: Any) -> bool:
-    """A timecode track is written anew from its tag. GoPro's SOS locates the original's bytes."""
+    """Timecode and chapter tracks are written anew. GoPro's SOS locates the original's bytes."""
     handler = track.metadata.get("handler_name", "")
-    return track.type == "data" and ("timecode" in track.metadata or "GoPro SOS" in handler)
+    is_chapters = handler == "SubtitleHandler" or "Text" in handler
+    return track.type == "data" and (
+        "timecode" in track.metadata
+        or "GoPro SOS" in handler
+        or (is_chapters and bool(track.container.chapters()))
+    )
 
 
 def _describe(track: Any) -> str:
+    if track.type == "attachment":
+        return f"attachment ({track.name})"
     if track.type == "data":
         return f"data track ({track.metadata.get('handler_name', '').strip() or track.name})"
     return f"{track.name if track.codec_context else 'unknown'} {track.type} track"
