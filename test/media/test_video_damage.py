@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uw_enhance_ros.errors import MediaError
+from uw_enhance_ros.media.video import reader
 
 COUNT = 3 * GROUP
 KINDS = {
@@ -30,6 +31,13 @@ KINDS = {
     "h264.flv": {},
 }
 SECTOR = 512
+
+
+@pytest.fixture(scope="module", autouse=True, params=[1, 4], ids="{} threads".format)
+def threads(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(reader, "THREADS", request.param)
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +69,7 @@ def test_a_whole_file_gives_each_frame_at_its_time_and_no_loss(clip, name):
     assert source.losses == []
 
 
-@settings(max_examples=120, deadline=None, derandomize=True)
+@settings(max_examples=80, deadline=None, derandomize=True)
 @given(
     st.sampled_from(list(KINDS)),
     st.sampled_from(["cut", "holed", "wiped"]),

@@ -5,6 +5,7 @@ from contextlib import closing
 from fractions import Fraction
 
 import av
+import clips
 import cv2
 import numpy as np
 import pytest
@@ -90,10 +91,9 @@ def test_an_mp4_plays_before_all_of_it_has_loaded(tmp_path, suffix):
 
 
 def gopro(path, samples):
-    """FFmpeg makes a `gpmd` track only from another, so a first one is made from subtitles."""
-    write(plain := path.with_stem("plain"), numbers=range(RATE))
-    with av.open(str(plain)) as reader, av.open(str(path), "w") as writer:
-        video = writer.add_stream_from_template(reader.streams.video[0])
+    """FFmpeg makes a `gpmd` track only from another, so this one starts as subtitles."""
+    with av.open(str(path), "w") as writer:
+        video = writer.add_stream("libx264", RATE, width=WIDTH, height=HEIGHT)
         video.metadata["timecode"] = "01:02:03:04"
         data = writer.add_mux_stream("mov_text")
         data.metadata["handler_name"] = "GoPro MET"
@@ -102,9 +102,8 @@ def gopro(path, samples):
             packet.pts = packet.dts = number
             packet.stream, packet.time_base, packet.duration = data, Fraction(1, 2), 1
             writer.mux(packet)
-        for packet in filter(lambda packet: packet.size, reader.demux()):
-            packet.stream = video
-            writer.mux(packet)
+        for each in (*map(clips.frame, range(RATE)), None):
+            writer.mux(video.encode(each))
     path.write_bytes(path.read_bytes().replace(b"tx3g", b"gpmd").replace(b"sbtl", b"meta"))
     return path
 

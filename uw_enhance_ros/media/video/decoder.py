@@ -31,6 +31,7 @@ class Decoded(NamedTuple):
 
 class _Sent(NamedTuple):
     number: int
+    """From 1. It is 0 for a packet with no picture, at which the decoder only says "no frame"."""
     packet: av.Packet
     label: Any
 
@@ -38,19 +39,15 @@ class _Sent(NamedTuple):
 class Decoder(Generic[Label]):
     """After a gap or damage, it starts again as if it had just joined the stream."""
 
-    def __init__(self, context: Any) -> None:
+    def __init__(self, context: Any, threads: int = 1) -> None:
+        """Each thread after the first delays the frames by a packet."""
         self.breaks = 0
         """Stretches of lost frames. A start between key frames is one."""
         self.deinterlacer: Deinterlacer[tuple[Label, bool]] = Deinterlacer()
         self._context = context
         self.describe(context.extradata)
-        if context.name == "h264":
-            # It marks the frames that it had to patch, but dependably only on one thread. Told
-            # to stop at errors, it would also stop at the harmless ones of open groups.
-            context.thread_count = 1
-        else:
-            context.thread_type = "SLICE"  # frame threads report an error several packets late
-            context.options = {"err_detect": "crccheck+explode", "max_frame_delay": "1"}
+        self._lag = _configure(context, threads)
+        self._in_flight: deque[_Sent] = deque()
         self._recent: deque[_Sent] = deque(maxlen=REORDERING)
         self._held: list[tuple[_Sent, av.VideoFrame]] = []
         self._count = 0
@@ -75,8 +72,7 @@ class Decoder(Generic[Label]):
             return
         if framing and not any(map(framing.is_slice, units)):
             self._continuity.is_in_step(units)
-            with suppress(av.FFmpegError):  # it keeps the parameter sets, and says "no frame"
-                yield from self._take(self._context.decode(packet))
+            yield from self._feed([_Sent(0, packet, None)])
             return
         is_key = packet.is_keyframe or bool(framing and any(map(framing.is_key, units)))
         paused = self._continuity.may_hide_gap(is_key, time)
@@ -114,17 +110,30 @@ class Decoder(Generic[Label]):
 
     def _feed(self, queue: list[_Sent]) -> Iterator[Decoded]:
         while queue:
-            sent = queue.pop(0)
-            try:
-                frames = self._context.decode(sent.packet)
-            except av.FFmpegError:
-                frames, self._damaged = [], sent.number
-            yield from self._take(frames)
+            yield from self._send(queue.pop(0))
             if self._damaged:
                 yield from self._restart(queue)
 
+    def _send(self, sent: _Sent) -> Iterator[Decoded]:
+        self._in_flight.append(sent)
+        finished = self._in_flight.popleft().number if len(self._in_flight) > self._lag else 0
+        try:
+            frames = self._context.decode(sent.packet)
+        except av.FFmpegError:
+            frames = []
+            self._mark(finished)
+        yield from self._take(frames)
+
+    def _mark(self, number: int) -> None:
+        if number:
+            self._damaged = min(self._damaged or number, number)
+
     def _restart(self, queue: list[_Sent]) -> Iterator[Decoded]:
         """Damage may show only after later packets have gone in. Those are put in `queue`."""
+        # Push the last packets through the threads, since a drain would swallow their errors.
+        while self._framing and any(sent.number for sent in self._in_flight):
+            yield from self._send(_Sent(0, av.Packet(self._framing.end_of_sequence()), None))
+        self._in_flight.clear()
         with suppress(av.FFmpegError):
             yield from self._take(self._context.decode(None))
         yield from self._release()
@@ -146,7 +155,7 @@ class Decoder(Generic[Label]):
                 continue
             sent = self._recent[-1 - back]
             if frame.is_corrupt:
-                self._damaged = min(self._damaged or sent.number, sent.number)
+                self._mark(sent.number)
             self._held.append((sent, frame))
             if not may_wait or frame.pict_type != PictureType.B or len(self._held) > MOST_B_FRAMES:
                 yield from self._release()
@@ -170,3 +179,18 @@ class Decoder(Generic[Label]):
     def _note_break(self) -> None:
         self.breaks += not self._is_broken
         self._is_broken = True
+
+
+def _configure(context: Any, threads: int) -> int:
+    """Makes the decoder own up to damage. Gives how many packets late it will do so."""
+    if context.name != "h264":
+        # H.264's marks the frames that it had to patch. Told to stop at errors, it would also
+        # stop at the harmless ones of open groups.
+        context.options = {"err_detect": "crccheck+explode", "max_frame_delay": "1"}
+    if context.name not in ("h264", "hevc"):
+        context.thread_type = "SLICE"
+        return 0
+    if context.name == "h264" and context.has_b_frames:
+        threads = 1  # or a frame can leave by one thread before another has marked it
+    context.thread_type, context.thread_count = "FRAME", threads
+    return threads - 1

@@ -1,6 +1,7 @@
 """A video file as a recording."""
 
 import glob
+import os
 from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime, timezone
 from pathlib import Path
@@ -14,6 +15,8 @@ from uw_enhance_ros.media.video.decoder import Decoded, Decoder
 from uw_enhance_ros.media.video.demuxer import READ_ERRORS, Demuxer, Piece
 from uw_enhance_ros.media.video.frame_maker import FrameMaker, Place
 
+THREADS = min(max((os.cpu_count() or 1) // 2, 1), 8)
+"""Enhancing and encoding need the other cores. The frames do not depend on this number."""
 COMPANIONS = (".ass", ".srt")
 """Cockpit and QGroundControl write a dive's telemetry as subtitles beside its video."""
 
@@ -45,10 +48,9 @@ class Video(Recording):
             self._open()
         self._is_fresh = False
         demuxer, timeline = self._demuxer, Timeline(self.container, self.stream)
-        decoder: Decoder[Place] = Decoder(self.stream.codec_context)
-        frames = FrameMaker(
-            self.stream, self.created, timeline.start, by_order=demuxer.format == "avi"
-        )
+        is_avi = demuxer.format == "avi"  # whose frames are timed by when they come out
+        decoder: Decoder[Place] = Decoder(self.stream.codec_context, 1 if is_avi else THREADS)
+        frames = FrameMaker(self.stream, self.created, timeline.start, by_order=is_avi)
         has_bad_sound = has_restarted = is_joined = False
         try:
             for piece in self._judged(timeline.continued(demuxer.pieces()), decoder):
@@ -62,7 +64,7 @@ class Video(Recording):
                 if not piece.is_damaged or demuxer.format == "mpegts":  # which marks joins too
                     yield piece.packet
             yield from frames.of(decoder.flush())
-        except (av.FFmpegError, FrameError) as error:
+        except (*READ_ERRORS, FrameError) as error:
             self.lose(f"reading stopped at frame {frames.number}: {error}")
         if demuxer.is_cut:
             self.lose("the file is cut off, or a part of it is missing")

@@ -43,6 +43,10 @@ class Framing:
     def is_key(self, unit: bytes) -> bool:
         return unit[0] & 31 == IDR if self._is_h264 else unit[0] >> 1 in RANDOM_ACCESS
 
+    def end_of_sequence(self) -> bytes:
+        unit = b"\x0a" if self._is_h264 else b"\x48\x01"
+        return (len(unit).to_bytes(self._prefix, "big") if self._prefix else START_CODE) + unit
+
     def _prefixed(self, data: bytes) -> list[bytes] | None:
         units: list[bytes] = []
         end = 0
