@@ -179,3 +179,20 @@ def test_what_a_card_leaves_after_a_files_end_is_not_damage(clip, tmp_path):
         (tmp_path / name).write_bytes(clip(name)[0].read_bytes() + bytes(4096))
         frames, source = read(tmp_path / name)
         assert (name, len(frames), source.losses) == (name, COUNT, [])
+
+
+def test_a_recorder_that_does_not_count_its_packets_is_not_damage(clip, tmp_path):
+    data = bytearray(clip("h264.ts")[0].read_bytes())
+    data[3::188] = bytes(byte & 0xF0 for byte in data[3::188])
+    (tmp_path / "dvr.ts").write_bytes(data)
+    frames, source = read(tmp_path / "dvr.ts")
+    assert (len(frames), source.losses) == (COUNT, [])
+
+
+def test_a_recorder_that_pads_its_chunks_is_not_damage(clip, tmp_path):
+    data = clip("mpeg4.avi")[0].read_bytes()
+    header, frames = data[: data.index(b"idx1")].split(b"movi")
+    padded = header + b"movi00dc" + frames[4:].replace(b"00dc", bytes(100) + b"00dc")
+    (tmp_path / "dvr.avi").write_bytes(padded[:4] + bytes(4) + padded[8:])
+    frames, source = read(tmp_path / "dvr.avi")
+    assert (len(frames), source.losses) == (COUNT, [])

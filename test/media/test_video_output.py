@@ -9,7 +9,9 @@ import clips
 import cv2
 import numpy as np
 import pytest
-from clips import HEIGHT, RATE, WIDTH, picture, read, write
+from clips import FRAGMENTED, HEIGHT, INDEX_FIRST, RATE, WIDTH, damaged, picture, read, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from uw_enhance_ros.media.recording import Frame
 from uw_enhance_ros.media.video import Video
@@ -70,6 +72,37 @@ def test_sound_stays_in_step_after_a_clock_restarts(tmp_path, suffix):
     assert len(frames) == 3 * RATE
     assert np.diff([frame.time / 1e9 for frame in frames]).max() < 0.07
     assert sound(output)[:2] == pytest.approx([frames[-1].time / 1e9 + 1 / RATE] * 2, abs=0.05)
+
+
+@pytest.fixture(scope="module")
+def with_sound(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sound")
+    kinds = {
+        "a.ts": {"sound": "aac"},
+        "b.ts": {"sound": "ac3"},
+        "c.mkv": {"sound": "libopus"},
+        "d.avi": {"sound": "adpcm_ms"},
+        "e.wmv": {"sound": "wmav2", "codec": "wmv2"},
+        "f.mp4": {"sound": "aac", "muxing": FRAGMENTED},
+        "g.mp4": {"sound": "aac", "muxing": INDEX_FIRST},
+    }
+    return [write(folder / name, numbers=range(60), **options) for name, options in kinds.items()]
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(
+    st.integers(0, 6),
+    st.sampled_from(["cut", "holed", "wiped"]),
+    st.integers(400, 950),
+    st.integers(100, 5000),
+    st.sampled_from(SUFFIXES),
+)
+def test_a_damaged_file_with_sound_gives_a_whole_one(with_sound, kind, how, place, length, suffix):
+    path = with_sound[kind]
+    copy = damaged(path, how, path.stat().st_size * place // 1000, length)
+    convert(copy, output := path.with_name(f"out{suffix}"))
+    frames, written = read(output)
+    assert (len(frames), written.losses) == (len(read(copy)[0]), [])
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)

@@ -112,7 +112,9 @@ class Demuxer:
         self.is_holed |= structure.holes > 0 and not is_stream  # where a join is one too
         self.is_cut = structure.is_short
         if self.format == "mov":
-            self.is_cut = count < len(self.video.index_entries)
+            lasts = [s.index_entries[-1] for s in self.container.streams if len(s.index_entries)]
+            self.is_cut = any(last.pos + last.size > structure.size for last in lasts)
+            self.is_holed |= count < len(self.video.index_entries)
 
     def _from_fragments(self) -> Iterator[Piece]:
         self.is_holed, last = True, 0

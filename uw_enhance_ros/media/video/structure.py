@@ -139,6 +139,7 @@ class Matroska(Structure):
 
 class Avi(Structure):
     LANDMARK = re.compile(rb"\d\d(dc|db|wb)|idx1")
+    PADDING = re.compile(rb"\0*(?=%b)" % LANDMARK.pattern)
 
     def _element(self, position: int, head: bytes) -> Element | None:
         if len(head) < 8 or not re.fullmatch(rb"[\w ]{4}", head[:4]):
@@ -147,9 +148,10 @@ class Avi(Structure):
         if head[:4] == b"RIFF" or (head[:4] == b"LIST" and head[8:12] in (b"movi", b"rec ")):
             is_stated = head[4:8] != b"\xff" * 4  # not if it was written to a pipe
             return Element(position + 12, end if is_stated else 0)
-        # A chunk of odd length is padded, though not by every recorder.
-        is_padded = (end - position) % 2 and not self.LANDMARK.match(self.read(end, 4))
-        return Element(end + (is_padded and end < self.size), end)
+        # A chunk should be padded to an even length. Some recorders do not, and some fill a sector.
+        if padding := self.PADDING.match(self.read(end, 516)):
+            return Element(end + padding.end(), end)
+        return Element(end + ((end - position) % 2 and end < self.size), end)
 
 
 class Mp4(Structure):

@@ -107,7 +107,7 @@ class FrameCounter:
         self.expected = (number + is_reference) % self.cycle
         self._allowed = {self.expected}
         if not sequence.frames_only:
-            self._allowed.add(number)  # its second field
+            self._allowed |= {number, (number + 1) % self.cycle}  # it may be one of two fields
         if is_intra and not is_idr:
             self._allowed.add(1)  # it may restart the count, by memory operation 5
         return follows

@@ -35,7 +35,7 @@ class TransportStream(Structure):
 
     def _walk(self) -> Iterator[tuple[range, bool]]:
         stride, position = self._stride, self.landmark(0)
-        start, is_whole, last_count = 0, True, None
+        start, is_whole, counts = 0, True, _Counts()
         while position < self.size:
             data = self.read(position, BLOCK // stride * stride) + bytes(stride - PACKET)
             rows = np.frombuffer(data, np.uint8, len(data) // stride * stride).reshape(-1, stride)
@@ -43,8 +43,8 @@ class TransportStream(Structure):
             ids = (rows[:in_step, 1] & 31).astype(int) << 8 | rows[:in_step, 2]
             places = np.flatnonzero((ids == self._video_id) & (rows[:in_step, 3] & 0x10 > 0))
             heads = rows[places, :6].astype(int)
-            starts, breaks = heads[:, 1] & 0x40 > 0, _breaks(heads, last_count)
-            last_count = heads[-1, 3] if len(heads) else last_count
+            starts = heads[:, 1] & 0x40 > 0
+            breaks = counts.breaks(heads, starts)
             for index in np.flatnonzero(starts | breaks):
                 is_whole &= not breaks[index]
                 if starts[index]:
@@ -58,13 +58,23 @@ class TransportStream(Structure):
         yield range(start, self.size), is_whole
 
 
-def _breaks(heads: np.ndarray, last_count: int | None) -> np.ndarray:
-    """For N×6 first bytes of packets, whether each is marked bad or comes after lost ones."""
-    counts = heads[:, 3]
-    steps = np.diff(counts, prepend=counts[:1] - 1 if last_count is None else last_count) & 15
-    is_announced = (heads[:, 3] & 0x20 > 0) & (heads[:, 4] > 0) & (heads[:, 5] & 0x80 > 0)
-    is_counted = steps[1:].any()  # some recorders leave the count at 0
-    return (heads[:, 1] & 0x80 > 0) | ((steps != 1) & ~is_announced & ((steps > 0) | is_counted))
+class _Counts:
+    """Follows the video's packet count, unless the recorder leaves it at 0 or restarts it with
+    each frame. The steps from one frame to the next show which.
+    """
+
+    def __init__(self) -> None:
+        self._last: int | None = None
+        self._trust = 0
+
+    def breaks(self, heads: np.ndarray, starts: np.ndarray) -> np.ndarray:
+        """For N×6 first bytes of packets, whether each is marked bad or comes after lost ones."""
+        counts = heads[:, 3]
+        steps = np.diff(counts, prepend=counts[:1] - 1 if self._last is None else self._last) & 15
+        self._last = counts[-1] if len(counts) else self._last
+        self._trust += int(np.where(steps[starts] == 1, 1, -1).sum())
+        is_announced = (counts & 0x20 > 0) & (heads[:, 4] > 0) & (heads[:, 5] & 0x80 > 0)
+        return (heads[:, 1] & 0x80 > 0) | ((steps != 1) & ~is_announced & (self._trust >= 0))
 
 
 def _run(stride: int) -> re.Pattern[bytes]:
