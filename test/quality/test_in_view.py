@@ -35,7 +35,7 @@ def as_users_have_it(frame, rng):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("particles", [0, 150, 3000])
+@pytest.mark.parametrize("particles", [0, 150, 3000, 9000])
 def test_water_alone_is_nothing_in_view(enhance, particles, seed):
     rng = np.random.default_rng(seed)
     scene = water(rng.uniform(30, 150, 3), rng.random()) + snow(particles, seed)
@@ -95,6 +95,11 @@ def test_a_net_is_a_surface(enhance, contrast):
     y, x = np.mgrid[:360, :640]
     mesh = ((x + y) % 40 < 3) | ((x - y) % 40 < 3)
     assert still(enhance, filmed(water() + contrast * mesh[..., None])).in_view > 0.8
+
+
+def test_gravel_of_one_size_is_not_snow(enhance):
+    stones = cv2.resize(np.random.default_rng(0).normal(0, 25, (45, 80)), (640, 360))
+    assert still(enhance, filmed(water() + stones[..., None])).in_view > 0.5
 
 
 def test_a_dark_frame_is_black_only_with_nothing_in_it(enhance):

@@ -21,6 +21,9 @@ BRIGHT_WEIGHT = 20
 """Puts the excess of dark pixels, which is 3 to 8 % in snow, on the scale of its peak."""
 FALL = 0.4
 """The logarithm by which snow's detail falls into the last octave; no more than this counts."""
+PEAK_WEIGHT = (0.8, 2), (1, 0.25)
+"""By levels of detail. Gravel and barnacles have one size too; snow that is as strong as they are
+shows as separate bright spots, so there the peak need not decide."""
 SNOWY = 0.85
 """Halfway between the `snowiness` of seabeds and hulls, 0 to 0.5, and of snow, 1 to 3."""
 
@@ -57,7 +60,7 @@ def texture(picture: GatePicture) -> Texture:
         fine=near[1],
         detail=np.minimum(net_of_noise(near, 1), net_of_noise(near, 2)),
         coarse=near[3],
-        peak=hump + fall,
+        peak=(hump + fall) * np.interp(near[1], *PEAK_WEIGHT),
         bright=BRIGHT_WEIGHT * (picture.around(picture.cells(dark), WINDOW) - 0.5),
     )
 
