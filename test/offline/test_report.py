@@ -59,12 +59,12 @@ def test_the_page_works_in_a_browser(report, tmp_path):
     ]
     shown = subprocess.run([*command, report.as_uri()], capture_output=True, text=True, timeout=120)
     found = json.loads(re.search("FOUND(.*)FOUND", shown.stdout)[1])
-    assert found["cells"].pop(0) in ("poor visibility", "nothing in view")
     assert found == {
         "clip": "inset(0px 0px 0px 20%)",
         "loaded": True,
-        "curves": [50] * 5,
+        "curves": [50] * 6,
         "cells": [
+            "nothing in view",
             "2025-06-15T15:06:40.666Z",
             "2025-06-15T15:06:41.133Z",
             "0:00.7 to 0:01.1",

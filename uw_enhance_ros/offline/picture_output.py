@@ -1,10 +1,11 @@
 """One picture, or a folder of them. Each is put in place by itself, so a rerun does the rest."""
 
 import json
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from uw_enhance_ros.errors import MediaError
-from uw_enhance_ros.media.atomic import Draft, blamed_on, locked, staged
+from uw_enhance_ros.media.atomic import Draft, locked, staged, whole_or_nothing
 from uw_enhance_ros.media.picture_writer import encode_picture
 from uw_enhance_ros.media.pictures import Pictures
 from uw_enhance_ros.offline.jobs import picture_names
@@ -52,7 +53,11 @@ class FolderOutput(Output):
             source.skip = set(source.files) - self._missing.keys()
 
     def open(self) -> Sink:
-        return _FolderSink(self._run, self._source, self._missing)
+        self._sink = _FolderSink(self._run, self._source, self._missing)
+        return self._sink
+
+    def finish(self) -> None:
+        self._sink.wait()
 
     def _plan(self, file: Path, output: Path) -> None:
         run = self._run
@@ -74,30 +79,42 @@ class _PictureSink(Sink):
         self._run, self._source, self._draft = run, source, draft
 
     def write(self, enhanced: Enhanced) -> None:
-        _write(self._run, self._source, self._source.path, enhanced, self._draft)
+        content = _encoded(self._run, self._source, self._source.path, enhanced, self._draft.path)
+        self._draft.partial.write_bytes(content)
 
 
 class _FolderSink(Sink):
+    """One picture waits for the disk while the next is encoded."""
+
     def __init__(self, run: Run, source: Pictures, outputs: dict[Path, Path]) -> None:
         self._run, self._source, self._outputs = run, source, outputs
+        self._storer = run.cleanup.enter_context(ThreadPoolExecutor(1))
+        self._storing: Future[None] | None = None
 
     def write(self, enhanced: Enhanced) -> None:
-        run, file = self._run, enhanced.frame.origin
+        file = enhanced.frame.origin
         if not isinstance(file, Path) or file not in self._outputs:
             return
-        with staged(output := self._outputs[file]) as draft, blamed_on(output):
-            try:
-                run.policy.check(
-                    run.obstacle_at(output, Provenance(self._source, run.method, file))
-                )
-                _write(run, self._source, file, enhanced, draft)
-            except MediaError as error:
-                self._source.failures.append(error)
-            else:
-                draft.publish()
+        try:
+            content = _encoded(self._run, self._source, file, enhanced, self._outputs[file])
+        except MediaError as error:
+            self._source.failures.append(error)
+        else:
+            self.wait()
+            self._storing = self._storer.submit(self._store, file, content)
+
+    def wait(self) -> None:
+        if self._storing:
+            self._storing.result()
+
+    def _store(self, file: Path, content: bytes) -> None:
+        run, output = self._run, self._outputs[file]
+        with whole_or_nothing(output) as partial:
+            run.policy.check(run.obstacle_at(output, Provenance(self._source, run.method, file)))
+            partial.write_bytes(content)
 
 
-def _write(run: Run, source: Pictures, file: Path, enhanced: Enhanced, draft: Draft) -> None:
+def _encoded(run: Run, source: Pictures, file: Path, enhanced: Enhanced, output: Path) -> bytes:
     note = Provenance(source, run.method, file).note(source.losses_of.get(file, []))
     picture = enhanced.picture(run.choices.side_by_side)
-    draft.partial.write_bytes(encode_picture(picture, draft.path.suffix, file, json.dumps(note)))
+    return encode_picture(picture, output.suffix, file, json.dumps(note))

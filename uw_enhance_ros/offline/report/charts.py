@@ -16,11 +16,13 @@ HEADROOM = 1.15
 TICKS = 6
 PLOTS = (
     ("Visibility", {"visibility": "main"}),
+    ("Share of the frame with something in view", {"in_view": "main"}),
     ("Sharpness", {"sharpness": "main"}),
     ("Colour cast", {"color_cast": "main"}),
     ("UCIQE: raw in grey, enhanced in blue", {"uciqe_in": "raw", "uciqe_out": "main"}),
 )
 """Each chart's title, and its scores with the style of each."""
+UP_TO_ONE = {"visibility", "in_view"}
 
 
 class Band(NamedTuple):
@@ -61,8 +63,7 @@ class Charts:
             for score in styles
         }
         highest = max((value for curve in curves.values() for _, value in curve), default=0)
-        is_visibility = "visibility" in styles
-        top = 1 if is_visibility else float(f"{HEADROOM * highest:.2g}") or 1
+        top = 1 if styles.keys() <= UP_TO_ONE else float(f"{HEADROOM * highest:.2g}") or 1
 
         def y(value: float) -> float:
             return round(TOP + HEIGHT * (1 - value / top), 1)
@@ -72,7 +73,7 @@ class Charts:
             for score, curve in curves.items()
             for _, part in groupby(curve, lambda p: bisect_right(self._gap_ends, p[0].seconds))
         ]
-        return Chart(title, top, y(threshold) if is_visibility else None, lines)
+        return Chart(title, top, y(threshold) if "visibility" in styles else None, lines)
 
     def _band(self, stretch: Stretch) -> Band:
         left, right = (self._x(self._place(end)) for end in (stretch.first, stretch.last))
