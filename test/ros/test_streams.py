@@ -27,10 +27,12 @@ def test_diagnostics_tell_silence_from_murk(rig):
     rig.publisher()
     assert "DDS profile" in rig.health(saying("no frames")).message
     seeds = iter(range(10**6))
-    for transmission, said, level in (
-        (0.8, "ok", b"\x00"),
-        (0.01, ("poor visibility", "nothing in view"), b"\x01"),
+    for transmission, least, said, level in (
+        (0.8, 0.25, "ok", b"\x00"),
+        (0.01, 0.25, "nothing in view: ", b"\x01"),
+        (0.2, 1.0, "poor visibility: ", b"\x01"),
     ):
+        rig.set("min_visibility", least)
         report = rig.health(
             lambda status, s=said: status.message.startswith(s),
             lambda t=transmission: rig.send(hazed(steel(128), t, seed=next(seeds))),

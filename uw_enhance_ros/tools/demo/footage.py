@@ -64,9 +64,9 @@ def write_comparison(pairs: Sequence[tuple[Frame, np.ndarray]], folder: Path) ->
         )
 
     picture, video = folder / "before_after.png", folder / "before_after.mp4"
-    with whole_or_nothing(video) as partial, closing(VideoWriter(partial, ".mp4", NOTE)) as writer:
+    with whole_or_nothing(video) as partial, closing(VideoWriter(partial, ".mp4")) as writer:
         for frame, image in pairs:
             writer.write(frame, compared(frame, image))
-        writer.finish()
+        writer.finish(NOTE)
     write_image(picture, compared(*pairs[len(pairs) // 2]))
     return [picture, video]
