@@ -33,9 +33,7 @@ NOTE_ROOM = "uw_enhance_ros: unfinished".ljust(8192, ".")
 
 
 class VideoWriter:
-    def __init__(
-        self, path: Path, suffix: str, note: str = "", source: Video | None = None
-    ) -> None:
+    def __init__(self, path: Path, suffix: str, source: Video | None = None) -> None:
         """`source` gives its other tracks and its metadata, and is told what cannot be kept."""
         self._path, self._source, name = path, source, CONTAINERS[suffix.lower()]
         self._container = av.open(
@@ -44,7 +42,6 @@ class VideoWriter:
             name,
             container_options={"fflags": "+bitexact", **MUXING[name]},
         )
-        self._note = note
         rate = (source and source.stream.guessed_rate) or 30
         self._stream: Any = self._container.add_stream("libx264", rate, X264)
         self._reformatter = VideoReformatter()
@@ -88,7 +85,7 @@ class VideoWriter:
 
     def finish(self, note: str = "") -> None:
         """`note` becomes the comment."""
-        if len(text := (note or self._note).encode()) > len(NOTE_ROOM):
+        if len(text := note.encode()) > len(NOTE_ROOM):
             raise MediaError(self._path, f"its note is over the limit of {len(NOTE_ROOM)} bytes")
         self._container.mux(self._stream.encode())
         if self._tracks:
