@@ -3,6 +3,8 @@
 import hashlib
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import cv2
@@ -108,6 +110,19 @@ def test_another_dive_of_the_same_name_and_size_is_not_done(inputs, process, nam
     process(f"monday/{name} clip.mp4 -o out --report")
     assert process(f"monday/{name} clip.mp4 -o out --report")[1].count("nothing new") == 2
     assert_needs_the_flag(process, f"tuesday/{name} clip.mp4 -o out --report", "from another")
+
+
+def test_dives_that_differ_only_in_their_write_ahead_logs(inputs, process):
+    for day, delay in (("monday", 1), ("tuesday", 2)):
+        bag = write_bag(Path(f"{day}/live/dive"), storage="SQLITE3")
+        with closing(sqlite3.connect(bag / "dive.db3")) as database:
+            database.execute("PRAGMA journal_mode=WAL")
+            database.execute("UPDATE messages SET timestamp = timestamp + ?", [delay])
+            database.commit()
+            shutil.copytree(bag, f"{day}/dive")
+    assert Path("monday/dive/dive.db3").read_bytes() == Path("tuesday/dive/dive.db3").read_bytes()
+    process("monday/dive -o out --video mp4")
+    assert_needs_the_flag(process, "tuesday/dive -o out --video mp4", "from another")
 
 
 def test_another_release_is_not_done(inputs, process, monkeypatch):

@@ -101,7 +101,7 @@ class Recording:
         self.path = path
         self.options = options or ReadOptions()
         self.files = [path]
-        """The files whose content is the recording, in order."""
+        """Its pictures or splits, in order."""
         self.cameras = [""]
         self.companions: dict[str, bytes] = {}
         """Files that go beside a video made from this one, by suffix, as `.ass` telemetry does."""
@@ -145,9 +145,15 @@ class Recording:
             return file.open("rb")
         return self._hash_of(file).open()
 
+    def content_files(self) -> list[Path]:
+        """All the files whose bytes decide what is read."""
+        return self.files
+
     def sha256(self, file: Path | None = None) -> str:
         """As `sha256sum` gives for one file; for several, of their hashes, one to a line."""
-        digests = [self._hash_of(each).hexdigest() for each in ([file] if file else self.files)]
+        digests = [
+            self._hash_of(each).hexdigest() for each in ([file] if file else self.content_files())
+        ]
         lines = "".join(f"{digest}\n" for digest in digests)
         return digests[0] if len(digests) == 1 else hashlib.sha256(lines.encode()).hexdigest()
 

@@ -83,7 +83,8 @@ class Provenance:
 
     def _size(self) -> int:
         return sum(
-            file.stat().st_size for file in ([self._file] if self._file else self._source.files)
+            file.stat().st_size
+            for file in ([self._file] if self._file else self._source.content_files())
         )
 
 

@@ -15,7 +15,7 @@ from uw_enhance_ros.media.bags.decoding import CameraDecoder
 from uw_enhance_ros.media.bags.mcap_file import McapFile
 from uw_enhance_ros.media.bags.ros1_file import Ros1File
 from uw_enhance_ros.media.bags.splits import Splits, splits_in
-from uw_enhance_ros.media.bags.sqlite_file import SqliteFile
+from uw_enhance_ros.media.bags.sqlite_file import SqliteFile, write_ahead_log
 from uw_enhance_ros.media.bags.storage import Extra, Hole, Storage, UnreadableError
 from uw_enhance_ros.media.recording import Frame, ReadOptions, Record, Recording, Topic
 
@@ -59,6 +59,9 @@ class Bag(Recording):
                 same = ", ".join(topic.name for topic in others)
                 self.remark(f"{best.name} is used; the same camera is on {same}")
         return self.cameras
+
+    def content_files(self) -> list[Path]:
+        return self.files + [log for file in self.files if (log := write_ahead_log(file))]
 
     def describe(self) -> str:
         listed = ", ".join(f"{topic.name} ({topic.type})" for topic in self.counts)

@@ -19,6 +19,12 @@ DAMAGE = (sqlite3.DatabaseError, sqlite3.DataError, sqlite3.OperationalError)
 """What a bad page, a bad size and a bad schema raise. The other kinds are faults of the caller."""
 
 
+def write_ahead_log(path: Path) -> Path | None:
+    """What a power loss leaves beside a database, with its latest messages or all of them."""
+    log = Path(f"{path}-wal")
+    return log if log.exists() and log.stat().st_size else None
+
+
 class SqliteFile(Storage):
     """SQLite reads it for as long as it finds nothing wrong; `SqlitePages` reads the rest.
 
@@ -28,15 +34,14 @@ class SqliteFile(Storage):
 
     def __init__(self, path: Path, file: BinaryIO, cleanup: ExitStack) -> None:
         super().__init__()
-        log, address = Path(f"{path}-wal"), f"{path.absolute().as_uri()}?immutable=1"
-        logged = log.exists() and log.stat().st_size > 0
-        if logged:  # recovery writes, so it is done on a copy
+        log, address = write_ahead_log(path), f"{path.absolute().as_uri()}?immutable=1"
+        if log:  # recovery writes, so it is done on a copy
             scratch = Path(cleanup.enter_context(TemporaryDirectory()))
             shutil.copyfile(log, scratch / log.name)
             path = shutil.copyfile(path, scratch / path.name)
             address, file = path.as_uri(), cleanup.enter_context(path.open("rb"))
         self._file = file
-        self.cut = not logged and is_cut(self._file, path.stat().st_size)
+        self.cut = not log and is_cut(self._file, path.stat().st_size)
         database = sqlite3.connect(address, uri=True, check_same_thread=False)
         database.text_factory = lambda text: text.decode(errors="replace")
         self._query = cleanup.enter_context(closing(database)).execute
