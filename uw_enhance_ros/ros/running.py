@@ -3,10 +3,11 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import rclpy
+from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
@@ -70,5 +71,8 @@ def spin_until(node: Node, stop: threading.Event) -> None:
     executor = SingleThreadedExecutor()
     executor.add_node(node)
     while not stop.is_set():
-        executor.spin_once(timeout_sec=0.1)
+        # Raised if another thread destroys what is about to be waited on, as turning use_sim_time
+        # off does. The next turn no longer has it.
+        with suppress(InvalidHandle):
+            executor.spin_once(timeout_sec=0.1)
     executor.shutdown(timeout_sec=0)  # a change of settings may still be under way
