@@ -24,6 +24,7 @@ def test_eval_scores_pairs_and_says_which_path_it_used(cli, tmp_path):
         (tmp_path / side).mkdir()
         cv2.imwrite(str(tmp_path / side / "a.png"), picture)
     models = "--model", "rovnet", "clahe", "--measures", "scores", "inspection"
+    models += "--weights", "lsui"  # the set that aims at a reference; the default lifts texture
     figures, shown = evaluate(cli, tmp_path, tmp_path, *models, "--sheet", tmp_path / "out/s.png")
     assert "render: grid" in shown
     assert figures["rovnet"]["psnr"] > figures["raw"]["psnr"] + 3

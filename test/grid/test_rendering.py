@@ -12,20 +12,19 @@ from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID, LUMA
 from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
-from uw_enhance_ros.grid.limits import Limits
+from uw_enhance_ros.grid.limits import limited
 from uw_enhance_ros.grid.rendering import render
 from uw_enhance_ros.pipeline.view import View
 
 seeds = st.integers(0, 2**31)
 
 
-def wild_coefficients(frame, seed, limited=True):
+def wild_coefficients(frame, seed, limit=True):
     view = View(frame)
-    grid = torch.from_numpy(np.random.default_rng(seed).normal(0, 3, (1, 3, 4, GRID, GRID))).float()
-    if limited:
-        thumbnail = torch.from_numpy(view.thumbnail(64)).permute(2, 0, 1)[None]
-        grid = Limits()(grid, thumbnail, torch.tensor(0.5))
-    return Coefficients(grid.reshape(12, GRID, GRID).numpy(), view.knees())
+    grid = np.random.default_rng(seed).normal(0, 3, (12, GRID, GRID)).astype(np.float32)
+    if limit:
+        grid = limited(grid, view.thumbnail(64), np.ones((GRID, GRID), np.float32), 0.5, max_gain=8)
+    return Coefficients(grid, view.knees())
 
 
 def rendered(frame, coefficients, strength=1.0):
@@ -52,9 +51,10 @@ def test_a_frame_shared_between_threads_agrees_too():
 @given(seeds)
 def test_no_grid_can_burn_out_or_crush_a_pixel(seed):
     frame = np.random.default_rng(seed).integers(256, size=(64, 64, 3), dtype=np.uint8)
-    output = rendered(frame, wild_coefficients(frame, seed, limited=False))
+    output = rendered(frame, wild_coefficients(frame, seed, limit=False))
     before, after = (cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (frame, output))
     assert after[before < 245].max() < 250
+    assert output[frame.max(2) < 254].max() < 254
     assert after[before > 12].min() > 4
 
 
@@ -62,8 +62,11 @@ def test_no_grid_can_burn_out_or_crush_a_pixel(seed):
 def test_no_grid_can_flatten_or_overdrive_a_crack(seed, exposure):
     frame = (steel() * exposure).astype(np.uint8).clip(16, 235)
     coefficients = wild_coefficients(frame, seed)
+    # The knees are placed by what is in the frame, and a cracked frame holds both levels.
+    (toe, shoulder), (cracked, _) = coefficients.knees, View(frame - 8).knees()
+    coefficients = coefficients._replace(knees=np.stack([np.maximum(toe, cracked), shoulder]))
     depth = (rendered(frame, coefficients).astype(float) - rendered(frame - 8, coefficients)) @ LUMA
-    assert depth.min() >= 0.5 * 8 - 0.1
+    assert depth.min() >= 8 - 1.01  # rounding costs up to a level
     assert depth.max() <= 8 * 8 + 1
 
 

@@ -1,46 +1,76 @@
 import hashlib
 import json
+from pathlib import Path
 
+import cv2
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
 
+from uw_enhance_ros import Enhancer
 from uw_enhance_ros.errors import WeightsError
 from uw_enhance_ros.models.rovnet import RovNet
-from uw_enhance_ros.models.weights import SHIPPED, load_model, save_model
+from uw_enhance_ros.models.weights import SHIPPED, load_model, weights_bytes
+from uw_enhance_ros.training.storage import save_model
+
+STORED = Path(__file__).parents[1] / "stored" / "weights_format_1"
+NETWORKS = ("rovnet", "dlrnet", "uw_aae")
 
 
-def test_a_folder_takes_precedence_only_for_the_models_it_has(tmp_path):
-    path = save_model("rovnet", RovNet(width=8), tmp_path)
+def test_a_folder_takes_precedence_and_the_rest_comes_from_the_free_set(tmp_path):
+    path = save_model("rovnet", RovNet(width=8), tmp_path, ["pictures in Bjørn/clear"])
     model, file = load_model("rovnet", str(tmp_path))
-    assert model.architecture == {"width": 8}
+    assert model.architecture["width"] == 8
     assert (file.path, file.sha256) == (path, hashlib.sha256(path.read_bytes()).hexdigest())
-    assert load_model("dlrnet", str(tmp_path))[1].path.parent == SHIPPED
+    assert file.learnt_from == ("pictures in Bjørn/clear",)
+    assert load_model("dlrnet", str(tmp_path))[1] == load_model("dlrnet", "generated")[1]
 
 
-def test_the_generated_set_never_falls_back_to_weights_that_saw_lsui():
-    assert load_model("rovnet", "generated")[1].sha256 != load_model("rovnet")[1].sha256
-    with pytest.raises(WeightsError, match="saw LSUI"):
-        load_model("dlrnet", "generated")
+@pytest.mark.parametrize("name", NETWORKS)
+def test_the_default_is_free_to_use_and_lsui_says_that_it_is_not(name):
+    default, lsui = load_model(name)[1], load_model(name, "lsui")[1]
+    assert default == load_model(name, "generated")[1]
+    assert all(
+        s == "the simulator" or s.startswith("pictures in free/") for s in default.learnt_from
+    )
+    assert (default.terms, lsui.terms) == ("", "academic use only: trained on LSUI")
+
+
+def test_format_1_gives_the_pictures_that_0_1_0_gave():
+    frame, *expected = np.hsplit(cv2.imread(str(STORED / "pictures.png")), 5)
+    settings = [{"weights": STORED}, *({"model": name, "weights": "lsui"} for name in NETWORKS)]
+    for chosen, picture in zip(settings, expected, strict=True):
+        assert cv2.PSNR(Enhancer(**chosen)(frame).image, picture) > 35, chosen
+    assert "if tuned from" in load_model("rovnet", str(STORED))[1].terms
+
+
+def test_the_same_tensors_give_the_same_file():
+    model = RovNet(width=8)
+    assert len({weights_bytes("rovnet", model, ["a", "b"]) for _ in range(8)}) == 1
 
 
 def test_shipped_weights_are_small_and_each_has_a_card_with_its_hash():
     files = list(SHIPPED.rglob("*.safetensors"))
-    assert len(files) == 4
+    assert len(files) == 2 * len(NETWORKS)
     for path in files:
         assert path.stat().st_size <= 8e6
-        assert (
-            hashlib.sha256(path.read_bytes()).hexdigest()[:12]
-            in path.with_suffix(".md").read_text()
-        )
+        digest = hashlib.sha256(path.read_bytes()).hexdigest()
+        assert digest[:12] in path.with_name("README.md").read_text()
+
+
+@pytest.mark.parametrize("folder", ["~tuned", "/absent", __file__, "a\0b"])
+def test_what_is_no_folder_is_refused_with_the_valid_values(folder):
+    with pytest.raises(WeightsError, match="generated, lsui or a folder"):
+        load_model("rovnet", folder)
 
 
 @pytest.mark.parametrize(
     ("metadata", "spoil", "said"),
     [
-        ({"format_version": "2"}, None, "upgrade"),
+        ({"format_version": "3"}, None, "upgrade"),
         ({"model": "dlrnet"}, None, "for dlrnet, not rovnet"),
-        ({"architecture": '{"width": 4}'}, None, "do not fit"),
+        ({"architecture": '{"width": 4, "generation": 2}'}, None, "do not fit"),
         ({}, lambda state: state.pop("head.bias"), "do not fit"),
         ({}, lambda state: state["head.bias"].fill_(torch.nan), "not finite"),
     ],
@@ -49,7 +79,12 @@ def test_weights_made_for_something_else_are_refused(tmp_path, metadata, spoil, 
     state = RovNet(width=8).state_dict()
     if spoil:
         spoil(state)
-    good = {"format_version": "1", "model": "rovnet", "architecture": json.dumps({"width": 8})}
+    good = {
+        "format_version": "2",
+        "learnt_from": "[]",
+        "model": "rovnet",
+        "architecture": json.dumps({"width": 8, "generation": 2}),
+    }
     safetensors.torch.save_file(state, tmp_path / "rovnet.safetensors", good | metadata)
     with pytest.raises(WeightsError, match=said):
         load_model("rovnet", str(tmp_path))

@@ -7,6 +7,7 @@ from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID
 from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
 from uw_enhance_ros.pipeline import smoothing
+from uw_enhance_ros.pipeline.estimator import Estimate
 from uw_enhance_ros.pipeline.view import View
 
 
@@ -83,7 +84,7 @@ def ghost():
         grid = np.zeros((12, GRID, GRID), np.float32)
         grid[[0, 5, 10]] = 0.5 / view.colours.mean(2)
         estimate = Coefficients(grid, view.knees())
-        smoothed = smoother(estimate, view, 0.3, cut=False)
+        smoothed = smoother(Estimate(estimate, grid[0], view), view, 0.3, cut=False).coefficients
     images = [CpuRenderer()(water, c, view.area, 1.0, None) for c in (smoothed, estimate)]
     return difference(*images)[96:144, 96:144].mean()
 

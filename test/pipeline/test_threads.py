@@ -53,7 +53,8 @@ def test_frames_pass_a_slow_model_and_then_adopt_its_estimate(live):
         assert [live(tinted, stamp).estimate_age for stamp in (1.25, 1.5)] == [0.25, 0.5]
     adopted = live(tinted, 1.75)
     assert adopted.estimate_age == 0.5
-    assert np.array_equal(adopted.transmission, live(tinted).transmission)
+    own, first = live(tinted).transmission, live(scene()).transmission
+    assert np.abs(adopted.transmission - own).mean() < np.abs(first - own).mean() / 2  # smoothed
     assert live(steel(), 2.0).estimate_age == 0  # a cut waits for its own estimate
 
 

@@ -172,3 +172,10 @@ def test_map_scale_restamp_and_ignore_regions_change_live(rig):
     )
     rig.set("restamp", True)
     assert nanoseconds(rig.step(scene(), 0).header) > EPOCH
+
+
+def test_academic_weights_are_named_as_such_in_the_log_and_diagnostics(rig):
+    assert "academic" not in rig.log.read_text()
+    assert rig.set("weights", "lsui").successful
+    assert rig.health(lambda status: "academic use only" in values(status)["weights_terms"])
+    assert "academic use only" in rig.log.read_text()

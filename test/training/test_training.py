@@ -1,11 +1,14 @@
+import shutil
+
 import cv2
 import pytest
 import safetensors.torch
 import torch
-from support import hazed, scene, steel
+from support import hazed, scene, steel, write_video
 
 from uw_enhance_ros import Enhancer
 from uw_enhance_ros.errors import DataError, WeightsError
+from uw_enhance_ros.training.footage import Footage
 from uw_enhance_ros.training.loop import Run
 from uw_enhance_ros.training.options import Options
 from uw_enhance_ros.training.perceptual import Perceptual
@@ -77,10 +80,48 @@ def test_a_shipped_model_is_fine_tuned_on_clear_frames_and_loaded(pairs, tmp_pat
     assert 0 < cv2.absdiff(tuned(scene()).image, shipped(scene()).image).mean() < 25
 
 
+def test_fine_tuning_inherits_what_the_weights_learnt_from(pairs, tmp_path):
+    options = Options("rovnet", clean=[pairs / "reference"], fine_tune="lsui", steps=1, scenes=1)
+    Run(options, tmp_path, CPU).train()
+    file = Enhancer(weights=tmp_path).weights
+    assert file.learnt_from == ("LSUI", "the simulator", f"pictures in {pairs.name}/reference")
+    assert "academic" in file.terms
+
+
+def test_pairs_added_since_a_run_or_of_another_shape_are_named(pairs, tmp_path):
+    mine = shutil.copytree(pairs, tmp_path / "mine")
+    options = Options("rovnet", mine, steps=1, batch=2, scenes=1, width=8)
+    Run(options, tmp_path / "run", CPU).train()
+    cv2.imwrite(str(mine / "input/new.png"), steel(96))
+    cv2.imwrite(str(mine / "reference/new.png"), steel(96)[:50])
+    with pytest.raises(DataError, match="pictures have changed"):
+        Run(options, tmp_path / "run", CPU)
+    with pytest.raises(DataError, match=r"new\.png is 96×50 and its input is 96×96"):
+        Run(options, tmp_path / "another", CPU)
+
+
+def test_footage_is_adapted_to_and_shown_on_frames_that_were_not_used(tmp_path, cli):
+    steps = "--steps", 2, "--batch", 2, "--scenes", 2
+    clip = write_video(tmp_path / "dive.mp4", [hazed(steel(), 0, seed=n) for n in range(8)])
+    status, shown, _ = cli("train", "--footage", clip, "-o", tmp_path / "tuned", *steps)
+    assert (status, "transmission in open water" in shown) == (0, True)
+    assert cv2.imread(str(tmp_path / "tuned/rovnet.footage.jpg")).shape == (2 * 180, 2 * 960, 3)
+    assert Enhancer(weights=tmp_path / "tuned").weights.learnt_from[-1].endswith("dive.mp4")
+    assert len(Footage([clip], "rovnet", "").patches) == 6
+
+    wall = write_video(tmp_path / "wall.mp4", [steel()] * 8)
+    assert "no open water" in cli("train", "--footage", wall, "-o", tmp_path / "none", *steps)[2]
+
+
 def test_another_runs_folder_is_not_overwritten(tmp_path):
     Run(Options("rovnet", steps=1, batch=2, scenes=1), tmp_path, CPU).train()
     with pytest.raises(DataError, match="other options"):
         Run(Options("rovnet", steps=2, batch=2, scenes=1), tmp_path, CPU)
+    checkpoint = tmp_path / "rovnet.checkpoint"
+    for kept in (0.5, 0):
+        checkpoint.write_bytes(checkpoint.read_bytes()[: int(checkpoint.stat().st_size * kept)])
+        with pytest.raises(DataError, match="cut off"):
+            Run(Options("rovnet", steps=1, batch=2, scenes=1), tmp_path, CPU)
     (tmp_path / "rovnet.checkpoint").unlink()
     with pytest.raises(DataError, match="would be lost"):
         Run(Options("rovnet", steps=1, batch=2, scenes=1), tmp_path, CPU)

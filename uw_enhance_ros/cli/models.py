@@ -25,5 +25,6 @@ def run(args: argparse.Namespace) -> None:
             continue
         size = sum(parameter.numel() for parameter in model.parameters())
         rows.append([name, f"{size:,}", file.sha256[:12] if file else "none needed", model.summary])
-        files += [f"{name}: {file.path}"] if file else []
+        files += [f"{name}: {file.path}, from {', '.join(file.learnt_from)}"] if file else []
+        files += [f"{name}: {file.terms}"] if file and file.terms else []
     print(table(["model", "parameters", "weights", "what it is"], rows), "", *files, sep="\n")

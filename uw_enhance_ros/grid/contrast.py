@@ -6,11 +6,8 @@ only towards the top of its range stretches the whole picture.
 
 import math
 
-import torch
-from torch import Tensor
-from torch.nn import functional
-
-from uw_enhance_ros.grid.correction import GRID
+import cv2
+import numpy as np
 
 TEXTURE = 0.06
 """The deviation of luminance among a cell's 4×4 samples above which it needs no lift."""
@@ -18,31 +15,41 @@ MAX_LIFTED_SLOPE = 3.0
 """Where the model has amplified this much already, more would be noise."""
 DARK = 0.35
 """Below this luminance the lift fades out, for the same reason."""
+OPEN_WATER = 0.1
+"""And below this transmission, where there is no surface to lift."""
+LIFT_IN_WATER = 0.6
+"""The share of the lift that is left there, in case the map has missed a smooth surface."""
 FULL_SPREAD = 0.27
 """The deviation of luminance in a picture that fills the range."""
 MAX_STRETCH = 2.0
+"""Of the whole picture; more would show a dull scene's banding."""
 
 
-def stretched(row: Tensor, pixels: Tensor, contrast: Tensor) -> Tensor:
-    """`row` is B×4×cells and acts on `pixels`, B×3×(pixels of a cell)×cells, in Y, B − Y, R − Y."""
-    slope, offset = row[:, :3], row[:, 3:]
-    output = (slope[:, :, None] * pixels).sum(1) + offset
-    mean = output.mean(1, keepdim=True)
-    variance = (output - mean).square().mean(1, keepdim=True) + 1e-6
+def stretched(
+    row: np.ndarray, pixels: np.ndarray, transmission: np.ndarray, contrast: float
+) -> np.ndarray:
+    """`row` is GRID×GRID×4 and acts on `pixels`, GRID×GRID×(pixels of a cell)×3."""
+    output = (pixels @ row[..., :3, None])[..., 0]
+    averaging = np.full(output.shape[2], 1 / output.shape[2], np.float32)
+    linear = output @ averaging
+    mean, variance = linear + row[..., 3], np.square(output - linear[..., None]) @ averaging + 1e-6
 
     # A strong edge anywhere near stops the lift, which would draw a halo along it.
-    nearby = functional.avg_pool2d(variance.view(-1, 1, GRID, GRID), 3, 1, 1, False, False)
+    nearby = cv2.blur(variance, (3, 3), borderType=cv2.BORDER_REPLICATE)
     # Each doubling of a model's thumbnail shows about as much variance again.
-    wanted = TEXTURE * math.sqrt(math.log2(pixels.shape[2]) / 4) * nearby.view_as(mean).rsqrt()
-    lift = torch.minimum(wanted, MAX_LIFTED_SLOPE / slope[:, :1].clamp(min=1)).sub(1).relu()
-    lift = 1 + lift * (mean / DARK).clamp(0, 1) * contrast.sqrt()
+    wanted = TEXTURE * math.sqrt(math.log2(output.shape[2]) / 4) / np.sqrt(nearby)
+    slope = row[..., 0] + row[..., 1] + row[..., 2]
+    lift = np.maximum(np.minimum(wanted, MAX_LIFTED_SLOPE / np.maximum(slope, 1)) - 1, 0)
+    surface = np.minimum(LIFT_IN_WATER + (1 - LIFT_IN_WATER) * transmission / OPEN_WATER, 1)
+    worth = np.minimum(np.maximum(mean, 0) / DARK, 1) * surface
+    lift = 1 + lift * worth * math.sqrt(contrast)
 
-    level = mean.mean(2, keepdim=True)
-    spread = (variance + (mean - level).square()).mean(2, keepdim=True).sqrt()
-    amount = contrast.square()
-    extra = (FULL_SPREAD / spread).clamp(1, MAX_STRETCH) - 1
+    level = cv2.mean(mean)[0]
+    spread = math.sqrt(cv2.mean(variance + np.square(mean - level))[0])
+    extra = min(max(FULL_SPREAD / spread, 1), MAX_STRETCH) - 1
     # Only the more it is stretched does a picture need centring to stay in range.
-    centre = level + (0.5 - level) * amount * extra / (1 + extra)
-    stretch = 1 + amount * extra
-    offset = centre + stretch * (mean - level + lift * (offset - mean))
-    return torch.cat([slope * (lift * stretch), offset], 1)
+    centre = level + (0.5 - level) * contrast**2 * extra / (1 + extra)
+    stretch = 1 + contrast**2 * extra
+    row = row * (lift * stretch)[..., None]
+    row[..., 3] = centre + stretch * (mean - level - lift * linear)
+    return row

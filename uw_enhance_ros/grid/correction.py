@@ -13,6 +13,11 @@ LUMA = (0.114, 0.587, 0.299)
 """Weights of blue, green and red in a grey level."""
 
 
+TO_YUV = torch.tensor([(0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 0.0, 1.0)])
+TO_YUV += torch.tensor([[1.0], [-1.0], [-1.0]]) * torch.tensor(LUMA)
+"""From blue, green and red to Y, B − Y and R − Y."""
+
+
 class Correction(NamedTuple):
     grid: Tensor
     """B×3×4×GRID×GRID. Each cell maps (b, g, r, 1), in [0, 1], to (b, g, r)."""
@@ -34,6 +39,13 @@ def grid_through(matrix: Tensor, source: Tensor, target: Tensor) -> Tensor:
     """The grid with this B×3×3×h×w linear part that takes the colours `source` to `target`."""
     offset = target - (matrix * source[:, None]).sum(2)
     return torch.cat([matrix, offset[:, :, None]], 2)
+
+
+def recoloured(image: Tensor, grid: Tensor) -> Tensor:
+    """B×3×H×W through the grid alone, with no limits and no roll-off."""
+    wide = functional.interpolate(grid.flatten(1, 2), image.shape[2:], mode="bilinear")
+    matrix, offset = wide.unflatten(1, (3, 4)).split([3, 1], 2)
+    return (matrix * image[:, None]).sum(2) + offset[:, :, 0]
 
 
 def diagonal(gain: Tensor) -> Tensor:

@@ -12,8 +12,15 @@ from numba import types
 from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID, LUMA
-from uw_enhance_ros.grid.limits import MAX_GAIN
-from uw_enhance_ros.grid.rendering import BLACK, BLOWN, KNEE_SLOPE, PLANES, WHITE, WHITE_SLOPE
+from uw_enhance_ros.grid.rendering import (
+    BLACK,
+    BLACK_SLOPE,
+    BLOWN,
+    BURNT,
+    PLANES,
+    WHITE,
+    WHITE_SLOPE,
+)
 from uw_enhance_ros.grid.workers import Workers
 
 TILE = 320
@@ -28,7 +35,7 @@ f32 = np.float32
 _WB, _WG, _WR = map(f32, LUMA)
 _ONE, _HALF, _TOP, _TINY = f32(1), f32(0.5), f32(255), f32(255e-4)
 _BLACK, _WHITE, _PER_BLOWN = f32(255 * BLACK), f32(255 * WHITE), f32(1 / (255 * BLOWN))
-_KNEE, _WHITE_SLOPE, _MAX_GAIN = f32(KNEE_SLOPE), f32(WHITE_SLOPE), f32(MAX_GAIN)
+_BURNT, _WHITE_SLOPE, _BLACK_SLOPE = f32(255 * BURNT), f32(WHITE_SLOPE), f32(BLACK_SLOPE)
 _TO_LEVELS = np.array([1, 1, 1, 255] * 3 + [255, 255], f32)[:, None, None]
 
 
@@ -96,14 +103,15 @@ def _rows(
                     before = _WB * b + _WG * g + _WR * r
                     after = _WB * ob + _WG * og + _WR * ored
 
-                    toe = min(before, max(_KNEE * before + _at(wide, 12, x, down), _BLACK))
+                    toe = min(before, max(before + _at(wide, 12, x, down), _BLACK))
                     toe = max(toe, _TOP - _WHITE_SLOPE * (_TOP - before))
-                    shoulder = max(before, min(_KNEE * before + _at(wide, 13, x, down), _WHITE))
-                    level = min(max(after, toe), min(shoulder, _MAX_GAIN * before))
+                    shoulder = max(before, min(before + _at(wide, 13, x, down), _WHITE))
+                    level = min(max(after, toe), min(shoulder, _BLACK_SLOPE * before))
 
                     over = max(max(max(ob, og), ored) - after, _TINY)
                     under = max(after - min(min(ob, og), ored), _TINY)
-                    colour = min((_TOP - level) * under, level * over) / (over * under)
+                    ceiling = max(max(b, g), max(r, _BURNT))
+                    colour = min((ceiling - level) * under, level * over) / (over * under)
                     colour = min(colour, min((_TOP - min(min(b, g), r)) * _PER_BLOWN, _ONE))
 
                     keep, scale = _ONE - strength, strength * colour

@@ -1,76 +1,75 @@
 """The limits that every model's grid passes through.
 
 Work is in Y, B − Y, R − Y, where the slope of luminance and the gain of colour differences are
-single entries of the matrix.
+single entries of the matrix. It is in NumPy, whose small operations cost a third of torch's.
 """
 
-import torch
-from torch import Tensor, nn
+import cv2
+import numpy as np
 
 from uw_enhance_ros.grid.contrast import stretched
-from uw_enhance_ros.grid.correction import GRID, LUMA
+from uw_enhance_ros.grid.correction import GRID, TO_YUV
 
-MIN_SLOPE = 0.65
-"""Over the promised 0.5, so that the promise survives rounding to whole levels."""
-MAX_GAIN = 8.0
-MAX_CROSSTALK = 4.0
+MIN_SLOPE = 1.0
+"""Of luminance, so that no mark comes out fainter than the camera saw it."""
+MIN_COLOUR_GAIN = 0.65
+"""Over a half, so that rust keeps half its colour after rounding to whole levels."""
+MAX_CROSSTALK = 0.5
+"""As a share of the highest gain. More would turn noise in one component into detail in another."""
 COLOURFUL = 3 / 255
 """A frame with less mean colour than this is taken to be grey, and is not tinted."""
+SIDE = 4 * GRID
+"""A larger thumbnail tells no more of a cell's mean and texture."""
+
+_TO_YUV = TO_YUV.numpy()
+_FROM_YUV = np.eye(4, dtype=np.float32)
+_FROM_YUV[:3, :3] = np.linalg.inv(_TO_YUV)
+_ROW_TO_BGR = np.linalg.inv(_FROM_YUV)
+_GRID_TO_YUV = np.kron(_TO_YUV, _FROM_YUV.T)
+_GRID_TO_BGR = np.linalg.inv(_GRID_TO_YUV)
+_IDENTITY = np.eye(3, 4, dtype=np.float32)[..., None]
 
 
-class Limits(nn.Module):
-    """Stretches a grid's contrast, then bounds its slopes without moving a cell's mean colour."""
+def limited(
+    grid: np.ndarray,
+    thumbnail: np.ndarray,
+    transmission: np.ndarray,
+    contrast: float,
+    max_gain: float,
+) -> np.ndarray:
+    """Stretch a grid's contrast, then bound its slopes without moving a cell's mean colour.
 
-    to_yuv: Tensor
-    grid_to_yuv: Tensor
-    grid_to_bgr: Tensor
-    identity: Tensor
-    low: Tensor
-    high: Tensor
+    `grid` is 12×GRID×GRID, `thumbnail` S×S×3 BGR in [0, 1], and `transmission` any size.
+    """
+    if len(thumbnail) > SIDE:
+        thumbnail = _shrunk(thumbnail, SIDE)
+    side = len(thumbnail) // GRID
+    pixels = thumbnail.reshape(GRID, side, GRID, -1).swapaxes(1, 2).reshape(GRID, GRID, -1, 3)
+    rows = (_GRID_TO_YUV @ grid.reshape(12, -1)).reshape(3, 4, -1)
+    luminance = (rows[0].T @ _ROW_TO_BGR).reshape(GRID, GRID, 4)
+    luminance = stretched(luminance, pixels, _shrunk(transmission, GRID), contrast)
+    rows[0] = (luminance.reshape(-1, 4) @ _FROM_YUV).T
 
-    def __init__(self) -> None:
-        super().__init__()
-        luma, eye = torch.tensor(LUMA), torch.eye(4)
-        to_yuv = torch.stack([luma, eye[0, :3] - luma, eye[2, :3] - luma])
-        from_yuv = torch.block_diag(torch.linalg.inv(to_yuv), torch.ones(1, 1))
-        grid_to_yuv = torch.kron(to_yuv, from_yuv.T.contiguous())
-        on_diagonal = eye[:3, :3, None] > 0
-        constants = {
-            "to_yuv": to_yuv,
-            "grid_to_yuv": grid_to_yuv,
-            "grid_to_bgr": torch.linalg.inv(grid_to_yuv).contiguous(),
-            "identity": eye[1:3, :, None],
-            "low": torch.where(on_diagonal, MIN_SLOPE, -MAX_CROSSTALK),
-            "high": torch.where(on_diagonal, MAX_GAIN, MAX_CROSSTALK),
-        }
-        for name, value in constants.items():
-            self.register_buffer(name, value, persistent=False)
+    mean = _TO_YUV @ _shrunk(thumbnail, GRID).reshape(-1, 3).T
+    if (colourful := float(np.abs(mean[1:]).mean()) / COLOURFUL) < 1:
+        rows[1:] = _IDENTITY[1:] + colourful * (rows[1:] - _IDENTITY[1:])
 
-    def forward(self, grid: Tensor, thumbnail: Tensor, contrast: Tensor) -> Tensor:
-        """`grid` as in a Correction; `thumbnail` B×3×S×S BGR in [0, 1]; `contrast` a scalar."""
-        batch, side = thumbnail.shape[0], thumbnail.shape[-1] // GRID
-        # B×3×(pixels of a cell)×cells
-        pixels = thumbnail.reshape(batch, 3, GRID, side, GRID, side).permute(0, 1, 3, 5, 2, 4)
-        pixels = (self.to_yuv @ pixels.reshape(batch, 3, -1)).view(batch, 3, side * side, -1)
-        mean = pixels.mean(2)
-        rows = (self.grid_to_yuv @ grid.reshape(batch, 12, -1)).view(batch, 3, 4, -1)
+    bounded = _bounded(rows[:, :3], mean, max_gain)
+    rows[:, 3] += ((rows[:, :3] - bounded) * mean).sum(1)
+    rows[:, :3] = bounded
+    return (_GRID_TO_BGR @ rows.reshape(12, -1)).reshape(grid.shape)
 
-        colourful = mean[:, 1:].abs().mean((1, 2)).div(COLOURFUL).clamp(max=1).view(-1, 1, 1, 1)
-        chroma = torch.lerp(self.identity, rows[:, 1:], colourful)
-        rows = torch.cat([stretched(rows[:, 0], pixels, contrast)[:, None], chroma], 1)
 
-        matrix, offset = rows[:, :, :3], rows[:, :, 3]
-        bounded = self._bounded(matrix, mean)
-        offset = offset + ((matrix - bounded) * mean[:, None]).sum(2)
-        rows = torch.cat([bounded, offset[:, :, None]], 2)
-        return (self.grid_to_bgr @ rows.view(batch, 12, -1)).view(grid.shape)
+def _bounded(matrix: np.ndarray, mean: np.ndarray, max_gain: float) -> np.ndarray:
+    bounded = matrix.clip(-MAX_CROSSTALK * max_gain, MAX_CROSSTALK * max_gain)
+    # A crack is a shadow: it scales the local colour, so the slope must hold that way too.
+    shadow = (bounded[0, 1] * mean[1] + bounded[0, 2] * mean[2]) / (mean[0] + 0.02)
+    # With this much more on the diagonal, no direction in the colour plane is flattened.
+    colour = MIN_COLOUR_GAIN + np.abs(bounded[1, 2] + bounded[2, 1]) / 2
+    for axis, least in enumerate((MIN_SLOPE - np.minimum(shadow, 0), colour, colour)):
+        bounded[axis, axis] = np.minimum(np.maximum(matrix[axis, axis], least), max_gain)
+    return bounded
 
-    def _bounded(self, matrix: Tensor, mean: Tensor) -> Tensor:
-        matrix = matrix.clamp(self.low, self.high)
-        # A crack is a shadow: it scales the local colour, so the slope must hold that way too.
-        shadow = (matrix[:, 0, 1:] * mean[:, 1:]).sum(1) / (mean[:, 0] + 0.02)
-        # With this much more on the diagonal, no direction in the colour plane is flattened.
-        shear = (matrix[:, 1, 2] + matrix[:, 2, 1]).abs() / 2
-        extra = torch.stack([(-shadow).relu(), shear, shear], 1)
-        floor = torch.addcmul(self.low, extra[:, None], self.low > 0)
-        return torch.maximum(matrix, floor).clamp(max=MAX_GAIN)
+
+def _shrunk(values: np.ndarray, side: int) -> np.ndarray:
+    return cv2.resize(values, (side, side), interpolation=cv2.INTER_AREA)

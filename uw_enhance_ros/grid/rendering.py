@@ -1,8 +1,8 @@
-"""What rendering means. Training and CUDA run this; `cpu_renderer.py` is tested against it.
+"""What rendering means. CUDA runs this; `cpu_renderer.py` is tested against it.
 
 A pixel goes through the grid's transform. Its luminance is then held between a toe and a shoulder,
-two lines of slope KNEE_SLOPE through the darkest and brightest things near it, so shadows and
-highlights are compressed but never flat. Colour that would leave the gamut is paled, not clipped,
+two lines of slope 1 through the darkest and brightest things near it, so a mark in a shadow or a
+highlight is as deep as the camera saw it. Colour that would leave the gamut is paled, not clipped,
 which leaves luminance as it is.
 """
 
@@ -12,12 +12,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_enhance_ros.grid.correction import GRID, LUMA
-from uw_enhance_ros.grid.limits import MAX_GAIN
+from uw_enhance_ros.grid.correction import LUMA
 
-KNEE_SLOPE: Final = 0.62
-KNEE_MARGIN: Final = 12 / 255
-"""Room for detail too fine to show in the sample that places the knees."""
 BLACK: Final = 5.5 / 255
 WHITE: Final = 248.5 / 255
 """No pixel is moved past BLACK or WHITE unless it was there already."""
@@ -25,28 +21,12 @@ BLOWN: Final = 20 / 255
 """This close to white in all channels, the sensor has clipped and colour fades out."""
 WHITE_SLOPE: Final = 4.0
 """How steeply a darkened highlight returns to white."""
+BLACK_SLOPE: Final = 8.0
+"""How steeply a lifted shadow returns to black."""
+BURNT: Final = 253 / 255
+"""No channel is moved past this, or past the pixel's own highest."""
 PLANES: Final = 14
 """Coefficients a cell: the 3×4 transform, then the toe's and the shoulder's intercepts."""
-
-
-def knees(levels: Tensor, white: float = 1.0) -> Tensor:
-    """The two intercepts, B×2×GRID×GRID, from B×1×S×S grey levels; S is a multiple of GRID."""
-    bands = levels.unflatten(2, (GRID, -1))
-    low, high = (
-        extreme(extreme(bands, 3).unflatten(3, (GRID, -1)), 4)
-        for extreme in (torch.amin, torch.amax)
-    )
-    # Where a surface is smooth its mean sets the knee, so that a faint mark or a speck cannot.
-    middle = bands.sum(3, dtype=torch.float32).unflatten(3, (GRID, -1)).mean(4) / bands.shape[3]
-    extremes = torch.maximum(
-        torch.cat([-low.float(), high], 1),
-        torch.cat([-middle, middle], 1) + 1.5 * KNEE_MARGIN * white,
-    )
-    # Neighbours count because the coefficients are interpolated between cells.
-    extremes = functional.max_pool2d(extremes, 3, 1, 1) / white + KNEE_MARGIN
-    toe = BLACK + KNEE_SLOPE * extremes[:, :1].clamp(max=-BLACK)
-    shoulder = WHITE - KNEE_SLOPE * extremes[:, 1:].clamp(max=WHITE)
-    return torch.cat([toe, shoulder], 1)
 
 
 def render(image: Tensor, planes: Tensor) -> Tensor:
@@ -62,16 +42,17 @@ def shade(pixel: list[Tensor], c: list[Tensor]) -> list[Tensor]:
     before = LUMA[0] * b + LUMA[1] * g + LUMA[2] * r
     after = LUMA[0] * out[0] + LUMA[1] * out[1] + LUMA[2] * out[2]
 
-    toe = torch.minimum(before, (KNEE_SLOPE * before + c[12]).clamp(min=BLACK))
+    toe = torch.minimum(before, (before + c[12]).clamp(min=BLACK))
     toe = torch.maximum(toe, 1 - WHITE_SLOPE * (1 - before))
-    shoulder = torch.maximum(before, (KNEE_SLOPE * before + c[13]).clamp(max=WHITE))
-    shoulder = torch.minimum(shoulder, MAX_GAIN * before)
+    shoulder = torch.maximum(before, (before + c[13]).clamp(max=WHITE))
+    shoulder = torch.minimum(shoulder, BLACK_SLOPE * before)
     level = torch.minimum(torch.maximum(after, toe), shoulder)
 
     db, dg, dr = (channel - after for channel in out)
     over = torch.maximum(torch.maximum(db, dg), dr).clamp(min=1e-4)
     under = (-torch.minimum(torch.minimum(db, dg), dr)).clamp(min=1e-4)
-    colour = torch.minimum((1 - level) / over, level / under)
+    ceiling = torch.maximum(torch.maximum(b, g), r).clamp(min=BURNT)
+    colour = torch.minimum((ceiling - level) / over, level / under)
     colour = torch.minimum(colour, (1 - torch.minimum(torch.minimum(b, g), r)) / BLOWN)
     colour = colour.clamp(max=1.0)
     return [level + colour * db, level + colour * dg, level + colour * dr]

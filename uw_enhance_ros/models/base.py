@@ -5,10 +5,16 @@ from typing import ClassVar
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
-from uw_enhance_ros.grid.correction import Correction, cell_means, diagonal, grid_through
+from uw_enhance_ros.grid.correction import (
+    Correction,
+    cell_means,
+    diagonal,
+    grid_through,
+    recoloured,
+)
 from uw_enhance_ros.grid.fit import fit_grid
-from uw_enhance_ros.grid.limits import MAX_GAIN
 from uw_enhance_ros.models.priors import prior_transmission
 
 
@@ -20,23 +26,33 @@ class Model(nn.Module):
     """Whether it is a network: it then needs weights, and runs on the chosen device."""
     tiny: ClassVar[bool] = False
     """Whether Python's share of its time is worth tracing away, which slows a switch to it."""
+    knows_glare: ClassVar[bool] = False
+    """Whether it has learnt to discount lamps and captions, which are otherwise hidden from it."""
     transmission_source: ClassVar[str] = "model"
-    side: ClassVar[int] = 64
+    side: int = 64
     """Of the thumbnail it estimates from."""
     stride: ClassVar[int] = 1
     """`native` needs sides that are a multiple of this."""
+
+    max_gain: float = 8.0
+    """Of contrast. Only a model that tells a faint surface from open water can be allowed more."""
 
     def __init__(self, **architecture: int) -> None:
         super().__init__()
         self.architecture = architecture
         """The constructor's arguments, stored with the weights."""
 
+    @classmethod
+    def stored(cls, architecture: dict[str, int]) -> "Model":
+        """The network that a weights file describes."""
+        return cls(**architecture)
+
     def forward(self, thumbnail: Tensor) -> Correction:
         raise NotImplementedError
 
     def native(self, image: Tensor) -> Tensor:
-        """The method's own output, not yet clamped."""
-        raise NotImplementedError
+        """The method's own output, not yet clamped: by default, what its grid gives."""
+        return recoloured(image, self(functional.adaptive_avg_pool2d(image, self.side)).grid)
 
 
 class FormationModel(Model):
@@ -46,13 +62,27 @@ class FormationModel(Model):
         """Ambient light and transmission, each broadcastable to the image."""
         raise NotImplementedError
 
+    def gain(self, transmission: Tensor) -> Tensor:
+        return 1 / transmission.clamp(min=1 / self.max_gain)
+
+    def restore(self, image: Tensor, ambient: Tensor, transmission: Tensor) -> Tensor:
+        """J."""
+        return (image - ambient) * self.gain(transmission) + ambient
+
+    def correction(self, image: Tensor, ambient: Tensor, transmission: Tensor) -> Correction:
+        """J is affine in I already; each cell takes its pixels' mean gain and mean result."""
+        gain = cell_means(self.gain(transmission)).expand(-1, 3, -1, -1)
+        restored = self.restore(image, ambient, transmission)
+        if not self.learned:  # a prior overshoots the gamut, at whose edge rust looks like paint
+            restored = torch.maximum(restored, image / 2).clamp(max=1)
+        grid = grid_through(diagonal(gain), cell_means(image), cell_means(restored))
+        return Correction(grid, torch.mean(transmission, 1, keepdim=True))
+
     def forward(self, thumbnail: Tensor) -> Correction:
-        return formation_correction(
-            thumbnail, *self.formation(thumbnail), keep_in_gamut=not self.learned
-        )
+        return self.correction(thumbnail, *self.formation(thumbnail))
 
     def native(self, image: Tensor) -> Tensor:
-        return restore(image, *self.formation(image))
+        return self.restore(image, *self.formation(image))
 
 
 class ImageModel(Model):
@@ -76,22 +106,3 @@ class OpenCVModel(ImageModel):
         pictures = image.permute(0, 2, 3, 1).contiguous().numpy()
         translated = np.stack([self.translate(picture) for picture in pictures])
         return torch.from_numpy(translated).permute(0, 3, 1, 2).float()
-
-
-def restore(image: Tensor, ambient: Tensor, transmission: Tensor) -> Tensor:
-    """J, from the image formation model."""
-    return (image - ambient) / transmission.clamp(min=1 / MAX_GAIN) + ambient
-
-
-def formation_correction(
-    image: Tensor, ambient: Tensor, transmission: Tensor, keep_in_gamut: bool = False
-) -> Correction:
-    """J is affine in I already; each cell takes its pixels' mean gain and mean result."""
-    gain = cell_means(1 / transmission.clamp(min=1 / MAX_GAIN)).expand(-1, 3, -1, -1)
-    restored = restore(image, ambient, transmission)
-    if (
-        keep_in_gamut
-    ):  # a prior overshoots the gamut, at whose edge rust looks like the paint around it
-        restored = torch.maximum(restored, image / 2).clamp(max=1)
-    grid = grid_through(diagonal(gain), cell_means(image), cell_means(restored))
-    return Correction(grid, torch.mean(transmission, 1, keepdim=True))

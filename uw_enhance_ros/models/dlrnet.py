@@ -6,6 +6,7 @@ Section and equation numbers are the paper's; docs/papers.md lists the readings 
 import torch
 from torch import Tensor, nn
 
+from uw_enhance_ros.grid.correction import Correction
 from uw_enhance_ros.models.base import FormationModel
 from uw_enhance_ros.models.blocks import ChannelAttention, convolution, standardised
 
@@ -66,13 +67,25 @@ class DLRNet(FormationModel):
     side = 32
     stride = 4
 
-    def __init__(self, width: int = 32) -> None:
-        super().__init__(width=width)
+    def __init__(self, width: int = 32, generation: int = 2) -> None:
+        """Generation 1 takes every pixel for a surface."""
+        super().__init__(width=width, generation=generation)
+        self.max_gain = 8.0 if generation == 1 else 20.0
         self.features = FeatureExtraction(width)
         self.stages = nn.ModuleList(Stage(index, width) for index in range(len(DILATIONS)))
+        self.surface_head = nn.Conv2d(width, 1, 1) if generation > 1 else None
 
     def regress(self, image: Tensor, stages: int = len(DILATIONS)) -> list[tuple[Tensor, Tensor]]:
         """(A, t) from each of the first `stages` stages."""
+        return self.regress_with_map(image, stages)[0]
+
+    def regress_with_map(
+        self, image: Tensor, stages: int = len(DILATIONS)
+    ) -> tuple[list[tuple[Tensor, Tensor]], Tensor]:
+        """And the last stage's transmission as it is published.
+
+        The two differ in open water: no light gets through, but 1 ÷ t would lift only noise.
+        """
         features = self.features(image)
         ambient_path: list[Tensor] = []
         transmission_path: list[Tensor] = []
@@ -88,8 +101,18 @@ class DLRNet(FormationModel):
             ambient_path.append(for_ambient)
             transmission_path.append(for_transmission)
             ambient, logit = ambient + more_ambient / 2, logit + more_logit
-            estimates.append((ambient, logit.sigmoid()))
-        return estimates
+            published = restoring = logit.sigmoid()
+            if self.surface_head:
+                surface = (self.surface_head(for_transmission).float() + 1).sigmoid()
+                restoring = 1 / torch.lerp(surface.new_ones(()), self.gain(published), surface)
+                published = published * surface
+            estimates.append((ambient, restoring))
+        return estimates, published
+
+    def forward(self, thumbnail: Tensor) -> Correction:
+        stages, published = self.regress_with_map(thumbnail)
+        grid = self.correction(thumbnail, *stages[-1]).grid
+        return Correction(grid, published.mean(1, keepdim=True))
 
     def formation(self, image: Tensor) -> tuple[Tensor, Tensor]:
         return self.regress(image)[-1]

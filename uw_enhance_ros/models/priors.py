@@ -7,8 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_enhance_ros.grid.correction import cell_means
-
 
 def window(image: Tensor) -> int:
     """The papers' 15 pixels at 256×256, scaled with the size and kept odd."""
@@ -31,14 +29,6 @@ def colour_where_highest(image: Tensor, score: Tensor, share: float) -> Tensor:
     flat = score.flatten(2)
     chosen = flat.topk(max(int(flat.shape[2] * share), 1), sorted=False).indices
     return image.flatten(2).gather(2, chosen.expand(-1, 3, -1)).mean(2)[..., None, None]
-
-
-def redness(image: Tensor) -> Tensor:
-    """B×1×GRID×GRID red over blue, standardised: in blue or green water, near things keep more."""
-    colours = cell_means(image[:, ::2]) + 1 / 255
-    ratio = (colours[:, 1:] / colours[:, :1]).sqrt()
-    ratio = ratio - ratio.mean((2, 3), keepdim=True)
-    return ratio * ratio.square().mean((2, 3), keepdim=True).add(1e-4).rsqrt()
 
 
 def attenuation_depth(image: Tensor) -> Tensor:

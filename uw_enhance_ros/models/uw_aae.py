@@ -15,6 +15,8 @@ from uw_enhance_ros.models.priors import prior_transmission
 
 LATENT = 128
 DROPOUT = 0.3
+SPREAD = 0.15
+"""The deviation of a clear picture."""
 
 
 class ResidualEnhancement(nn.Module):
@@ -75,9 +77,15 @@ class UWAAE(ImageModel):
     side = 32
     stride = 8
 
-    def __init__(self, width: int = 16) -> None:
-        """Levels have 1, 2 and 4 times `width` channels; the paper's width is 128."""
-        super().__init__(width=width)
+    def __init__(self, width: int = 16, generation: int = 2) -> None:
+        """Levels have 1, 2 and 4 times `width` channels; the paper's width is 128.
+
+        Generation 1 encodes the picture as it is, however faint.
+        """
+        super().__init__(width=width, generation=generation)
+        self.max_gain = 8.0 if generation == 1 else 20.0
+        self.stretch = nn.Linear(1, LATENT) if generation > 1 else None
+        self.stretch_head = nn.Linear(LATENT, 1) if generation > 1 else None
         widths = (width, 2 * width, 4 * width)
 
         def path(inputs: tuple[int, ...]) -> nn.ModuleList:
@@ -100,6 +108,7 @@ class UWAAE(ImageModel):
 
     def encode(self, image: Tensor) -> tuple[list[Tensor], Tensor]:
         """Three levels of attended features, finest first, and the B×LATENT code."""
+        image, gain = self._stretched(image)
         rgb, hsv, lab = 4 * image.flip(1) - 2, 2 * to_hsv(image) - 1, 0.03 * to_lab(image) - 0.5
         levels = []
         for level in range(3):
@@ -109,7 +118,8 @@ class UWAAE(ImageModel):
             # The dense connections: the next RGB module reads all three paths.
             rgb = torch.cat([self.rgb[level](rgb), hsv, lab], 1)
             levels.append(self.attention[level](rgb))
-        return levels, self.to_latent(levels[-1].mean((2, 3)))
+        latent = self.to_latent(levels[-1].mean((2, 3)))
+        return levels, latent + self.stretch(gain.log().flatten(1)) if self.stretch else latent
 
     def decode(self, image: Tensor, levels: list[Tensor], latent: Tensor) -> Tensor:
         rmt = 1 - prior_transmission(image)
@@ -121,7 +131,17 @@ class UWAAE(ImageModel):
             scale, shift = steering[level].chunk(2, 1)
             fused = self.fusion[level](levels[level], refined) * (1 + scale) + shift
             decoded = [self.decoder[level](torch.cat([fused, *map(doubled, decoded)], 1))]
+        if self.stretch_head:  # the network says how much of the stretch is scene
+            share = self.stretch_head(latent).float().sigmoid()[..., None, None]
+            image = torch.lerp(image, self._stretched(image)[0], share)
         return image + self.output(decoded[0]).float() / 4
+
+    def _stretched(self, image: Tensor) -> tuple[Tensor, Tensor]:
+        """With its contrast raised to SPREAD, as murk leaves too little to notice; and the gain."""
+        mean = image.mean((2, 3), keepdim=True)
+        spread = (image - mean).square().mean((1, 2, 3), keepdim=True).add(1e-8).sqrt()
+        gain = (SPREAD / spread).clamp(1, self.max_gain)
+        return torch.lerp(mean, image, gain).clamp(0, 1) if self.stretch else image, gain
 
     def native(self, image: Tensor) -> Tensor:
         return self.decode(image, *self.encode(image))

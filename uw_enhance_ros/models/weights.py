@@ -1,7 +1,8 @@
-"""Weights files: safetensors with the model's name, architecture and a format version."""
+"""Weights files: safetensors that name their model, its architecture and what it learnt from."""
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,16 +15,29 @@ from uw_enhance_ros.errors import WeightsError
 from uw_enhance_ros.models import MODELS, model_class
 from uw_enhance_ros.models.base import Model
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED = SHARE / "models"
-GENERATED = "generated"
-"""The value of `weights` that names the shipped set trained on generated scenes alone."""
+GENERATED, LSUI = "generated", "lsui"
+"""The shipped sets: the default, which is free to use, and the one that learnt from LSUI."""
+UNRECORDED = "data that weights of format 1 do not record"
+_LENGTH_BYTES = 8
+"""A safetensors file starts with the length of its JSON header."""
 
 
 @dataclass(frozen=True)
 class WeightsFile:
     path: Path
     sha256: str
+    learnt_from: tuple[str, ...]
+
+    @property
+    def terms(self) -> str:
+        """A restriction on their use that is known or likely; empty for none."""
+        if any(LSUI in source.lower() for source in self.learnt_from):
+            return "academic use only: trained on LSUI"
+        if UNRECORDED in self.learnt_from:
+            return "academic use only if tuned from 0.1.0's default weights, which saw LSUI"
+        return ""
 
 
 def load_model(name: str, folder: str = "") -> tuple[Model, WeightsFile | None]:
@@ -32,12 +46,10 @@ def load_model(name: str, folder: str = "") -> tuple[Model, WeightsFile | None]:
     if not model_class(name).learned:
         return model_class(name)().eval(), None
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            metadata = file.metadata() or {}
-        _check(path, metadata, name)
         content = path.read_bytes()
         state = safetensors.torch.load(content)
-        model = model_class(name)(**json.loads(metadata["architecture"]))
+        architecture, learnt_from = _described(path, _header(content).get("__metadata__", {}), name)
+        model = model_class(name).stored(architecture)
         model.load_state_dict(state)
     except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise WeightsError(f"{path} cannot be read as weights: {error}") from None
@@ -45,11 +57,11 @@ def load_model(name: str, folder: str = "") -> tuple[Model, WeightsFile | None]:
         raise WeightsError(f"the tensors in {path} do not fit {name}") from None
     if not all(tensor.isfinite().all() for tensor in state.values()):
         raise WeightsError(f"{path} holds values that are not finite")
-    return model.eval(), WeightsFile(path, hashlib.sha256(content).hexdigest())
+    return model.eval(), WeightsFile(path, hashlib.sha256(content).hexdigest(), learnt_from)
 
 
-def save_model(name: str, model: Model, folder: Path) -> Path:
-    """Write `<name>.safetensors` in half precision, whole or not at all."""
+def weights_bytes(name: str, model: Model, learnt_from: Sequence[str]) -> bytes:
+    """The content of `<name>.safetensors`, in half precision; the same for the same tensors."""
     state = {
         key: (value.half() if value.is_floating_point() else value)
         .cpu()
@@ -60,37 +72,54 @@ def save_model(name: str, model: Model, folder: Path) -> Path:
         "format_version": str(FORMAT_VERSION),
         "model": name,
         "architecture": json.dumps(model.architecture),
+        "learnt_from": json.dumps(list(learnt_from)),
     }
-    path = folder / f"{name}.safetensors"
-    partial = path.with_suffix(".partial")
-    partial.write_bytes(safetensors.torch.save(state, metadata))
-    return partial.replace(path)
+    content = safetensors.torch.save(state, metadata)
+    # safetensors writes the metadata's keys in a different order each time.
+    length = int.from_bytes(content[:_LENGTH_BYTES], "little")
+    header = json.dumps(_header(content), sort_keys=True, separators=(",", ":")).encode()
+    return content[:_LENGTH_BYTES] + header.ljust(length) + content[_LENGTH_BYTES + length :]
+
+
+def _header(content: bytes) -> dict:
+    length = int.from_bytes(content[:_LENGTH_BYTES], "little")
+    return json.loads(content[_LENGTH_BYTES : _LENGTH_BYTES + length])
 
 
 def _find(name: str, folder: str) -> Path:
-    shipped = SHIPPED / f"{name}.safetensors"
-    if not folder:
-        return shipped
-    chosen = SHIPPED / GENERATED if folder == GENERATED else Path(folder).expanduser()
-    if not chosen.is_dir():
-        raise WeightsError(f"weights must be a folder, and {chosen} is not one")
-    if not any((chosen / f"{model}.safetensors").exists() for model in MODELS):
+    """A model that a folder lacks comes from the free set, so nothing falls back to LSUI."""
+    file = f"{name}.safetensors"
+    if folder in ("", GENERATED, LSUI):
+        return SHIPPED / (folder or GENERATED) / file
+    try:
+        chosen = Path(folder).expanduser()
+        present = {path.name for path in chosen.iterdir()}
+    except (OSError, RuntimeError, ValueError) as error:  # RuntimeError: ~name is no user
+        cause = getattr(error, "strerror", None) or error
+        raise WeightsError(
+            f"weights must be {GENERATED}, {LSUI} or a folder, and {folder} is not one: {cause}"
+        ) from None
+    if not present & {f"{model}.safetensors" for model in MODELS}:
         raise WeightsError(f"{chosen} holds no <model>.safetensors, such as rovnet.safetensors")
-    if (chosen / shipped.name).exists():
-        return chosen / shipped.name
-    if folder == GENERATED and model_class(name).learned:
-        # Whoever chose this set cannot accept LSUI's terms, so falling back would harm them.
-        raise WeightsError(f"the {GENERATED} set has no {name}; its shipped weights saw LSUI")
-    return shipped
+    return chosen / file if file in present else SHIPPED / GENERATED / file
 
 
-def _check(path: Path, metadata: dict[str, str], name: str) -> None:
+def _described(
+    path: Path, metadata: dict[str, str], name: str
+) -> tuple[dict[str, int], tuple[str, ...]]:
+    """The architecture, and what it learnt from."""
     if "format_version" not in metadata:
         raise WeightsError(f"{path} was not written by uw-enhance train")
-    if int(metadata["format_version"]) > FORMAT_VERSION:
+    version = int(metadata["format_version"])
+    if version > FORMAT_VERSION:
         raise WeightsError(
-            f"{path} has format version {metadata['format_version']}, and this release reads up "
+            f"{path} has format version {version}, and this release reads up "
             f"to {FORMAT_VERSION}; upgrade uw_enhance_ros"
         )
     if metadata["model"] != name:
         raise WeightsError(f"{path} holds weights for {metadata['model']}, not {name}")
+    architecture = json.loads(metadata["architecture"])
+    if version == 1:
+        source = "LSUI" if path.parent == SHIPPED / LSUI else UNRECORDED
+        return architecture | {"generation": 1}, (source,)
+    return architecture, tuple(map(str, json.loads(metadata["learnt_from"])))

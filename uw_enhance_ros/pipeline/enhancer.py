@@ -132,8 +132,8 @@ class Enhancer:
         view = View(frame, setup.settings.ignore_regions, stamp or 0.0)
         still = stamp is None
         cut = still or is_cut(self._previous, view)
-        estimate, coefficients = _estimate(setup, view, still, cut)
-        image = _apply(setup, coefficients, frame, view.area, out)
+        estimate = _estimate(setup, view, still, cut)
+        image = _apply(setup, estimate.coefficients, frame, view.area, out)
         if not still:
             self._previous = view
         return Result(
@@ -172,15 +172,14 @@ class Enhancer:
         return self._load(settings, CPU, str(error))
 
 
-def _estimate(setup: _Setup, view: View, still: bool, cut: bool) -> tuple[Estimate, Coefficients]:
-    """The estimate that serves this view, and its coefficients after smoothing."""
+def _estimate(setup: _Setup, view: View, still: bool, cut: bool) -> Estimate:
+    """The estimate that serves this view, smoothed unless it is a still."""
     settings = setup.settings
     if still:
-        estimate = setup.estimator(view, settings.contrast)
-        return estimate, estimate.coefficients
+        return setup.estimator(view, settings.contrast)
     fresh = cut or not setup.smoother.has_history or settings.render == "native"
     estimate = setup.pacer(view, settings.contrast, settings.smoothing, fresh)
-    return estimate, setup.smoother(estimate.coefficients, view, settings.smoothing, cut)
+    return setup.smoother(estimate, view, settings.smoothing, cut)
 
 
 def _apply(

@@ -13,7 +13,7 @@ from torch import Tensor
 from uw_enhance_ros.errors import EnhanceError, ModelError
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.devices import CPU, captured, on_gpu, one_thread
-from uw_enhance_ros.grid.limits import Limits
+from uw_enhance_ros.grid.limits import limited
 from uw_enhance_ros.grid.tracing import traced
 from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.weights import load_model
@@ -22,8 +22,8 @@ from uw_enhance_ros.pipeline.view import View
 SMALLEST_NATIVE = 16
 """Pixels a side: what the networks' halvings and the priors' windows need."""
 
-Run = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
-"""From a thumbnail and the contrast to a grid and a transmission."""
+Run = Callable[[Tensor], tuple[Tensor, Tensor]]
+"""From a thumbnail to a grid and a transmission."""
 
 
 class Estimate(NamedTuple):
@@ -46,18 +46,22 @@ class Estimator:
         self._device = device if self.model.learned else CPU
         with self._context("load"), torch.inference_mode(False):
             self.model.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-            self._run: Run = partial(_limited, self.model, Limits().to(self._device))
+        self._run: Run = partial(_first_correction, self.model)
         example = View(np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8))
+        given = _as_batch(example.thumbnail(self.model.side))
         with self._context("load"):
             if self._device != CPU:
-                self._run = _replayed(self._run, self._inputs(example, 0), self._device)
+                self._run = _replayed(self._run, given, self._device)
             elif self.model.tiny:
-                self._run = traced(self._run, *self._inputs(example, 0))
+                self._run = traced(self._run, given)
         self(example, 0)
 
     def __call__(self, view: View, contrast: float) -> Estimate:
-        inputs = self._inputs(view, contrast)
-        grid, transmission = self._checked(lambda: self._run(*inputs), "estimate")
+        model, thumbnail = self.model, view.thumbnail(self.model.side, self.model.knows_glare)
+        grid, transmission = self._checked(lambda: self._run(_as_batch(thumbnail)), "estimate")
+        # A prior's map is too poor to say where there is nothing to lift.
+        surfaces = transmission if model.transmission_source == "model" else transmission + 1
+        grid = limited(grid, thumbnail, surfaces, contrast, model.max_gain)
         return Estimate(Coefficients(grid, view.knees()), transmission, view)
 
     def native(self, picture: np.ndarray, longest: int) -> np.ndarray:
@@ -74,10 +78,6 @@ class Estimator:
         [levels] = self._checked(run, "native")
         output = levels.clip(0, 255).round().astype(np.uint8)
         return cv2.resize(output, size, interpolation=cv2.INTER_CUBIC)
-
-    def _inputs(self, view: View, contrast: float) -> tuple[Tensor, Tensor]:
-        planar = np.ascontiguousarray(view.thumbnail(self.model.side).transpose(2, 0, 1))
-        return torch.from_numpy(planar[None]), torch.from_numpy(np.array(contrast, np.float32))
 
     def _context(self, purpose: str) -> AbstractContextManager[None]:
         if self._device != CPU:
@@ -97,21 +97,22 @@ class Estimator:
         return arrays
 
 
-def _limited(
-    model: Model, limits: Limits, thumbnail: Tensor, contrast: Tensor
-) -> tuple[Tensor, Tensor]:
-    grid, transmission = model(thumbnail)
-    return limits(grid, thumbnail, contrast)[0].flatten(0, 1), transmission[0, 0].clamp(0, 1)
+def _as_batch(thumbnail: np.ndarray) -> Tensor:
+    return torch.from_numpy(np.stack(cv2.split(thumbnail))[None])
 
 
-def _replayed(run: Run, examples: Sequence[Tensor], device: torch.device) -> Run:
-    """`run` as a CUDA graph, which reads its inputs from fixed places on the GPU."""
-    places = [example.to(device) for example in examples]
-    graph = captured(lambda: run(*places))
+def _first_correction(model: Model, batch: Tensor) -> tuple[Tensor, Tensor]:
+    grid, transmission = model(batch)
+    return grid[0].flatten(0, 1), transmission[0, 0].clamp(0, 1)
 
-    def replay(*inputs: Tensor) -> tuple[Tensor, Tensor]:
-        for place, given in zip(places, inputs, strict=True):
-            place.copy_(given, non_blocking=True)
+
+def _replayed(run: Run, example: Tensor, device: torch.device) -> Run:
+    """`run` as a CUDA graph, which reads its input from a fixed place on the GPU."""
+    place = example.to(device)
+    graph = captured(lambda: run(place))
+
+    def replay(batch: Tensor) -> tuple[Tensor, Tensor]:
+        place.copy_(batch, non_blocking=True)
         return graph()
 
     return replay

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from uw_enhance_ros.grid.area import Area
+from uw_enhance_ros.pipeline.edges import sharpened
 from uw_enhance_ros.pipeline.view import View
 
 
@@ -35,6 +36,11 @@ class Result:
         """The reverse medium transmission, 1 − transmission."""
         return self.draw_map(np.empty(self.view.shape, np.float32), reverse=True)
 
+    @cached_property
+    def _map(self) -> np.ndarray:
+        # The margin keeps interpolation's rounding inside [0, 1].
+        return sharpened(self.small_transmission, self.view).clip(1e-6, 1 - 1e-6)
+
     def map_shape(self, scale: float) -> tuple[int, int]:
         height, width = (max(round(side * scale), 1) for side in self.view.shape)
         return height, width
@@ -49,7 +55,7 @@ class Result:
             right=max(round(right * across), area.left + 1),
         )
         area.copy_outside(np.broadcast_to(np.float32(reverse), out.shape), out)
-        # The margin keeps interpolation's rounding inside [0, 1].
-        small = self.small_transmission.clip(1e-6, 1 - 1e-6)
-        cv2.resize(1 - small if reverse else small, (area.width, area.height), dst=area.of(out))
+        cv2.resize(
+            1 - self._map if reverse else self._map, (area.width, area.height), dst=area.of(out)
+        )
         return out

@@ -1,4 +1,4 @@
-"""Smoothing the renderer's coefficients over time."""
+"""Smoothing the renderer's coefficients and the transmission over time."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,8 @@ import numpy as np
 
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID
+from uw_enhance_ros.pipeline.estimator import Estimate
+from uw_enhance_ros.pipeline.exposure import light_change, relit
 from uw_enhance_ros.pipeline.view import View
 
 UNTIMED_STEP = 1 / 30
@@ -19,17 +21,24 @@ and over 0 so that it arrives in the end."""
 MOVED = 0.03
 """A cell whose colour has moved this far follows at the set pace. At 8 levels of a cell's mean it
 is far above sensor noise, and below any object that would leave a ghost."""
-WRONG = 0.36
-"""So does a grid whose coefficients are this far from the estimate's, as when silt clears. A third
-of the identity's gain is more than estimates of one scene differ by."""
+RELIT = 0.015
+"""So does one whose light has changed by this much, since the model will want another picture."""
+WRONG = 0.5
+"""So does a grid whose gains are this share away from the estimate's, as when silt clears. It is
+more than estimates of one scene differ by."""
+MAP_PACE = 4.0
+"""The map follows this much faster than the colours: a robot steers by it, and an eye does not."""
 
 
 class _History(NamedTuple):
     coefficients: Coefficients
+    transmission: np.ndarray
     colours: np.ndarray
     """The cells' colours, filtered alike: the picture that the coefficients suit."""
     moved: np.ndarray
     """GRID×GRID: the pace that each cell has gained from a change in it."""
+    relit: np.ndarray
+    """GRID×GRID×3: how far the light has changed of late."""
     stamp: float
 
 
@@ -38,7 +47,7 @@ class Smoother:
 
     Where the view is still, a new estimate is only noise or the echo of something elsewhere in
     the frame, so it is taken slowly. Where an object has come or gone, the old one is a ghost, so
-    it is dropped fast.
+    it is dropped fast. A change of light is cancelled at once, before the filter.
     """
 
     def __init__(self) -> None:
@@ -48,23 +57,39 @@ class Smoother:
     def has_history(self) -> bool:
         return self._history is not None
 
-    def __call__(self, new: Coefficients, view: View, seconds: float, cut: bool) -> Coefficients:
-        """The coefficients for `view`, from its estimate's; `seconds` is the time constant."""
-        old, colours = self._history, view.colours
+    def __call__(self, estimate: Estimate, view: View, seconds: float, cut: bool) -> Estimate:
+        """`estimate` as it should be applied to `view`; `seconds` is the time constant."""
+        old, colours, new = self._history, view.colours, estimate.coefficients
+        if estimate.view is not view:
+            new = relit(new, light_change(estimate.view.colours, colours))
         if old is None or cut or seconds == 0:
-            self._history = _History(new, colours, np.zeros((GRID, GRID), np.float32), view.stamp)
-            return new
-        steps = [now - before for now, before in zip(new, old.coefficients, strict=True)]
-        change = colours - old.colours
-        moved = cv2.blur(np.square(change).sum(2), (3, 3)) / (3 * MOVED**2)
-        moved /= 1 + moved.mean()  # when all moves it is the camera, and nothing stands out
-        wrong = sum(cv2.norm(step.ravel(), cv2.NORM_L2SQR) for step in steps)
-        wrong /= sum(step.size for step in steps) * WRONG**2
+            still = np.zeros((GRID, GRID), np.float32), np.zeros_like(colours)
+            self._history = _History(new, estimate.transmission, colours, *still, view.stamp)
+            return estimate._replace(coefficients=new)
+
+        light = light_change(old.colours, colours)
+        steps = [a - b for a, b in zip(new, relit(old.coefficients, light), strict=True)]
+        change = colours - old.colours - light
         elapsed = min(view.stamp - old.stamp, LONGEST_STEP) or UNTIMED_STEP
         pace = np.float32(-elapsed / seconds)
+
+        moved: np.ndarray = cv2.blur(_squared(change), (3, 3)) / MOVED**2
+        moved /= 1 + cv2.mean(moved)[0]  # when all moves it is the camera, and nothing stands out
         # A cell stays quick for a while, since an object still sways it from next door.
         moved = np.maximum(moved, old.moved * np.exp(pace))
-        lag = np.exp((STILL_PACE + wrong**2 + moved) * pace)
+        light += old.relit * np.exp(pace / 2)
+        wrong = float(np.square(steps[0]).sum() / np.square(new.grid).sum()) / WRONG**2
+        lag = np.exp(
+            (STILL_PACE + wrong**2 + moved + np.minimum(_squared(light) / RELIT**2, 1)) * pace
+        )
         smoothed = Coefficients(*(now - step * lag for now, step in zip(new, steps, strict=True)))
-        self._history = _History(smoothed, colours - change * lag[..., None], moved, view.stamp)
-        return smoothed
+        map_lag = cv2.resize(lag**MAP_PACE, estimate.transmission.shape[::-1])
+        transmission = estimate.transmission + (old.transmission - estimate.transmission) * map_lag
+        colours = colours - change * lag[..., None]
+        self._history = _History(smoothed, transmission, colours, moved, light, view.stamp)
+        return Estimate(smoothed, transmission, estimate.view)
+
+
+def _squared(colours: np.ndarray) -> np.ndarray:
+    """The mean square over the channels."""
+    return np.einsum("yxc,yxc->yx", colours, colours) / 3

@@ -2,20 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
-import torch
 
 from uw_enhance_ros.grid.correction import GRID
-from uw_enhance_ros.grid.devices import one_thread
-from uw_enhance_ros.grid.rendering import knees
+from uw_enhance_ros.grid.knees import knees
 from uw_enhance_ros.pipeline.borders import picture_area
 from uw_enhance_ros.settings import Region
 
 SAMPLE = 256
-"""Pixels a side: each pixel of a 64×64 thumbnail then averages 16, which quarters the noise."""
-CHEQUERS = (np.indices((SAMPLE, SAMPLE)).sum(0) % 2 * 255).astype(np.uint8)
+"""Pixels a side: twice the largest thumbnail, so that each of its pixels is an average."""
 GLARE = 240
 """A pixel this bright in every channel is a lamp or a caption, and says nothing of the water."""
 MOSTLY_HIDDEN = 0.25
@@ -38,33 +36,35 @@ class View:
         self.sample = cv2.resize(self.area.of(frame), (SAMPLE, SAMPLE))
         self.ignored = self._mask(ignore) if ignore else None
         """SAMPLE×SAMPLE uint8, 255 inside `ignore`."""
-        self.hidden: np.ndarray = cv2.inRange(self.sample, (GLARE,) * 3, (255,) * 3)
+        self.hidden = _hidden(self.sample, self.ignored)
         """The same, with glare too."""
-        if self.ignored is not None:
-            self.hidden = cv2.bitwise_or(self.hidden, self.ignored)
         self._any_hidden = cv2.countNonZero(self.hidden) > 0
         self.colours = self._cell_colours()
         """GRID×GRID×3 float32 in [0, 1]: each cell's mean, by which change is judged."""
 
-    def thumbnail(self, side: int) -> np.ndarray:
+    def thumbnail(self, side: int, with_glare: bool = False) -> np.ndarray:
         """side×side×3 float32 BGR in [0, 1], with hidden parts filled from around them."""
-        small = cv2.resize(self.sample, (side, side), interpolation=cv2.INTER_AREA)
+        small = cv2.resize(self._despeckled, (side, side), interpolation=cv2.INTER_AREA)
         thumbnail = small * np.float32(1 / 255)
-        if not self._any_hidden:
+        mask = self.ignored
+        if self._any_hidden and not with_glare:
+            mask = _hidden(self._despeckled, self.ignored)
+        if mask is None:
             return thumbnail
-        hidden = cv2.resize(self.hidden, (side, side), interpolation=cv2.INTER_AREA)
+        hidden = cv2.resize(mask, (side, side), interpolation=cv2.INTER_AREA)
         weight = np.maximum(1 - hidden * np.float32(1 / (255 * MOSTLY_HIDDEN)), 0)
         if not weight.any():
             return thumbnail
         return _filled([plane * weight for plane in cv2.split(thumbnail)], weight)
 
+    @cached_property
+    def _despeckled(self) -> np.ndarray:
+        """Without hairlines and specks: a defect must not sway the gain that is to show it."""
+        return cv2.medianBlur(self.sample, 3)
+
     def knees(self) -> np.ndarray:
         """2×GRID×GRID intercepts of the roll-off."""
-        levels = cv2.cvtColor(self.sample, cv2.COLOR_BGR2GRAY)
-        if self.ignored is not None:  # anything may be in there, from black to white
-            cv2.copyTo(CHEQUERS, self.ignored, levels)
-        with one_thread():
-            return knees(torch.from_numpy(levels)[None, None], 255)[0].numpy()
+        return knees(self.sample, self._despeckled, self.ignored)
 
     def _cell_colours(self) -> np.ndarray:
         seen = cv2.bitwise_not(self.hidden)
@@ -81,6 +81,11 @@ class View:
                 _span(x * columns - self.area.left, width * columns, self.area.width),
             ] = 255
         return mask
+
+
+def _hidden(sample: np.ndarray, ignored: np.ndarray | None) -> np.ndarray:
+    glare = cv2.inRange(sample, (GLARE,) * 3, (255,) * 3)
+    return glare if ignored is None else cv2.bitwise_or(glare, ignored)
 
 
 def _cell_means(sample: np.ndarray) -> np.ndarray:
@@ -101,6 +106,6 @@ def _filled(weighted: Sequence[np.ndarray], weight: np.ndarray) -> np.ndarray:
 
 
 def _span(start: float, length: float, size: int) -> slice:
-    """The samples that any of these pixels can reach."""
+    """The samples that any of these pixels can reach, through the median filter too."""
     first, last = (min(max(p * SAMPLE / size, 0), SAMPLE) for p in (start - 1, start + length + 1))
-    return slice(math.floor(first), math.ceil(last))
+    return slice(max(math.floor(first) - 1, 0), math.ceil(last) + 1)

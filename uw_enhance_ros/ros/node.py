@@ -83,6 +83,8 @@ class EnhanceNode(Node):
     def _log_weights(self) -> None:
         if weights := self._enhancer.weights:
             self.get_logger().info(f"the weights are {weights.path}")
+            if weights.terms:
+                self.get_logger().warning(f"these weights are for {weights.terms}")
 
     def _tick(self) -> None:
         self._camera.refresh()
@@ -108,6 +110,7 @@ class EnhanceNode(Node):
             "device": enhancer.device,
             "weights": weights.path if weights else "none",
             "weights_sha256": weights.sha256 if weights else "none",
+            "weights_terms": (weights and weights.terms) or "no restriction known",
         }
         return Status(
             level=max((level for level, _ in troubles), default=Level.OK),

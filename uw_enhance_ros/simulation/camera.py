@@ -1,51 +1,99 @@
-"""What an ROV's video has besides water. Images are B×3×H×W in [0, 1]."""
+"""What an ROV's camera and recorder do to the light. Pictures are 3×S×S float32 BGR."""
 
-import torch
-from torch import Tensor
-from torch.nn import functional
+from typing import NamedTuple
 
-from uw_enhance_ros.simulation.water import chance, coordinates, uniform
+import cv2
+import numpy as np
+from numpy.random import Generator
 
-
-def sensor_noise(image: Tensor, deviation: Tensor | float) -> Tensor:
-    return (image + deviation * torch.randn_like(image)).clamp(0, 1)
-
-
-def marine_snow(image: Tensor, density: Tensor | float) -> Tensor:
-    """Bright specks; `density` is their number a pixel."""
-    draw = torch.rand_like(image[:, :1])
-    specks = (draw < density) * torch.rand_like(draw)
-    return torch.lerp(
-        image, image.new_ones(()), functional.avg_pool2d(specks, 3, 1, 1) * 2 / 3 + specks / 3
-    )
+from uw_enhance_ros.simulation.draws import (
+    GAMMA,
+    chance,
+    clouds,
+    coordinates,
+    jitter,
+    log_uniform,
+    luma,
+)
 
 
-def random_box(image: Tensor, width: Tensor, height: Tensor) -> Tensor:
-    """B×1×H×W booleans: a rectangle of these shares of the frame, most often near an edge."""
-    x, y = coordinates(image)
-    centre = uniform(image, -1.4, 1.4, 2).clamp(-0.9, 0.9)
-    return ((x - centre[:, :1]).abs() < width) & ((y - centre[:, 1:]).abs() < height)
+class Camera(NamedTuple):
+    gain: np.ndarray
+    """Exposure, white balance and vignetting; it broadcasts to the picture."""
+    saturation: float
+    black: float
+    """The light that is shown as 0: cameras crush their shadows, and with them a weak red.
+    Below 0 it is flare, or video's raised black."""
+
+    def __call__(self, light: np.ndarray) -> np.ndarray:
+        """Levels in [0, 1]."""
+        light = light * self.gain
+        light = self.saturation * light - ((self.saturation - 1) * luma(light) + self.black)
+        return displayed(light)
 
 
-def overlays(image: Tensor, probability: float) -> Tensor:
-    """Up to three burnt-in captions, as text looks once it is too small to read."""
-    for _ in range(3):
-        box = random_box(image, uniform(image, 0.05, 0.25), uniform(image, 0.015, 0.05))
-        ink = box & chance(image, probability) & (torch.rand_like(image[:, :1]) < 0.45)
-        colour = torch.where(chance(image, 0.8), 0.95, uniform(image, 0, 1, 3).round())
-        image = torch.where(ink, colour, image)
-    return image
+def displayed(light: np.ndarray) -> np.ndarray:
+    """A power law with a short linear toe, as sRGB has."""
+    toe = 0.0015
+    low, high = toe ** (1 / GAMMA), (1 + toe) ** (1 / GAMMA)
+    return ((light.clip(0, 1) + toe) ** (1 / GAMMA) - low) / (high - low)
 
 
-def borders(image: Tensor, probability: float, widest: float) -> Tensor:
-    """Black bars on one pair of sides, each up to `widest` of the frame."""
-    x, y = coordinates(image)
-    edge = torch.where(chance(image, 0.5), x.abs(), y.abs())
-    return image * ~((edge > 1 - 2 * uniform(image, 0, widest)) & chance(image, probability))
+def random_camera(rng: Generator, light: np.ndarray, level: float, faithful: bool) -> Camera:
+    """Exposed so that `light` comes out at about this mean level."""
+    small = light[:, ::4, ::4]
+    balance = jitter(rng, 0.01 if faithful else 0.035)
+    if not faithful and chance(rng, 0.3):  # automatic white balance, which gets part of the way
+        means = small.mean((1, 2), keepdims=True) + 1e-6
+        balance *= (luma(means) / means).clip(0.4, 3) ** rng.uniform(0, 0.8)
+    grey = luma(small * balance) + 1e-7
+    exposure = (level / float((grey ** (1 / GAMMA)).mean())) ** GAMMA
+    exposure = min(exposure, rng.uniform(0.7, 1.6) / float(np.quantile(grey, 0.95)))
+    x, y = coordinates(light.shape[1])
+    vignette = 1 / (1 + rng.uniform(0, 0.55) ** 2 * (x * x + y * y))
+    plain = faithful or chance(rng, 0.55)
+    saturation, black = (1.0, 0.0) if plain else (rng.uniform(0.95, 1.25), rng.uniform(0, 0.006))
+    if not faithful and chance(rng, 0.3):
+        black = -log_uniform(rng, 0.0005, 0.008)
+    # A lens and its port shade colours unevenly, which a gain of 20 makes plain.
+    shading = 1 + (jitter(rng, 0.025) - 1) * (x * x + y * y - 0.7)
+    return Camera(balance * exposure * vignette * shading, saturation, black)
 
 
-def film(image: Tensor) -> Tensor:
-    """A random helping of all of these, as the frame path would leave them on a thumbnail."""
-    image = marine_snow(image, uniform(image, 0, 0.006) * chance(image, 0.25))
-    image = sensor_noise(image, uniform(image, 0, 0.14) ** 2)
-    return borders(overlays(image, 0.12), 0.05, 0.01)
+def recorded(rng: Generator, levels: np.ndarray) -> np.ndarray:
+    """S×S×3 uint8, with the noise, compression and captions that survive shrinking to S."""
+    side = levels.shape[1]
+    grain: np.ndarray = log_uniform(rng, 0.1, 1.3) * rng.standard_normal((side, side), np.float32)
+    grain = cv2.GaussianBlur(grain, (0, 0), rng.uniform(0.3, 0.7))
+    if chance(rng, 0.2):  # an analogue link, or a sensor at full gain, most of all in the dark
+        hiss = cv2.blur(
+            rng.standard_normal((side, side), np.float32), rng.integers(1, 4, 2).tolist()
+        )
+        grain += log_uniform(rng, 1, 5) * hiss * (1.1 - luma(levels)) ** rng.uniform(0, 3)
+    blotches = log_uniform(rng, 0.05, 0.6) * np.stack([clouds(rng, side, 24) for _ in "bgr"])
+    picture = cv2.merge(list((255 * levels + grain + blotches + 0.5).clip(0, 255).astype(np.uint8)))
+    if chance(rng, 0.12):
+        quality = [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(75, 98))]
+        picture = cv2.imdecode(cv2.imencode(".jpg", picture, quality)[1], cv2.IMREAD_COLOR)
+    elif chance(rng, 0.4):  # video keeps fewer levels, which bands smooth water
+        steps = cv2.convertScaleAbs(cv2.cvtColor(picture, cv2.COLOR_BGR2YCrCb), alpha=0.875)
+        picture = cv2.cvtColor(cv2.convertScaleAbs(steps, alpha=1 / 0.875), cv2.COLOR_YCrCb2BGR)
+    if chance(rng, 0.25):
+        picture = captioned(rng, picture)
+    if chance(rng, 0.08):  # a sliver of border, too thin to be taken for a bar
+        np.rot90(picture, int(rng.integers(4)))[: rng.integers(1, 3)] //= 4
+    return picture
+
+
+def captioned(rng: Generator, picture: np.ndarray) -> np.ndarray:
+    side = len(picture)
+    ink = np.zeros((4 * side, 4 * side), np.uint8)
+    size = rng.uniform(0.35, 0.9) * side / 128
+    for _ in range(rng.integers(1, 5)):
+        text = "".join(rng.choice(list("0123456789:. HDKPT"), rng.integers(5, 30)))
+        place = rng.choice([0.02, rng.random()]), rng.choice([0.06, 0.97, 0.9, 0.83, rng.random()])
+        origin = [int(4 * side * share) for share in place]
+        cv2.putText(ink, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, (255,), 2)
+    cover = cv2.resize(ink, (side, side), interpolation=cv2.INTER_AREA) / np.float32(255)
+    tone = np.full_like(picture, rng.integers(200, 256))
+    return cv2.blendLinear(tone, picture, cover, 1 - cover)

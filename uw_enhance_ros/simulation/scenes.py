@@ -1,135 +1,225 @@
-"""Generated scenes with known range: a floor or hull, pipes and boulders, ray-cast."""
+"""Generated scenes with known range: seabed, hulls, propellers, piles and pipes."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from uw_enhance_ros.simulation import textures
+from uw_enhance_ros.simulation import shapes
+from uw_enhance_ros.simulation.draws import GAMMA, chance, clouds, jitter, log_uniform
+from uw_enhance_ros.simulation.materials import Kind, Material, Materials
+from uw_enhance_ros.simulation.shapes import OPEN_WATER, Surface
 
-OPEN_WATER = 60.0
-"""The range, in metres, of a ray that meets nothing."""
+DOWN = np.array([0.0, 1.0, 0.0])
+LAYOUTS = {"seabed": 0.34, "wall": 0.28, "propeller": 0.13, "structure": 0.12, "empty": 0.13}
+"""With the share of scenes that each gets."""
 
 
 class Scene(NamedTuple):
-    clear: np.ndarray
-    """H×W×3 float32 BGR in [0, 1], as it would look in air."""
+    """Square, though seen through a frame of any shape, as a thumbnail is. All is float32."""
+
+    albedo: np.ndarray
+    """3×S×S BGR, the share of light that is reflected."""
     range: np.ndarray
-    """H×W float32, metres."""
+    """S×S, in units of about the nearest large surface's range."""
+    facing: np.ndarray
+    """S×S cosine between the surface's normal and the way to the camera."""
+    upward: np.ndarray
+    """S×S cosine between the normal and the way to the sky."""
+    gloss: np.ndarray
+    """S×S strength of highlights."""
+    elevation: np.ndarray
+    """S×S sine of each ray's angle above the horizon."""
 
 
-class Surface(NamedTuple):
-    """Where each pixel's ray meets a shape. x is right, y towards the floor, z ahead."""
-
-    range: np.ndarray
-    u: np.ndarray
-    v: np.ndarray
-    """Texture coordinates, in repeats of the texture."""
-    shade: np.ndarray
-
-
-def camera_rays(
-    height: int, width: int, pitch: float, roll: float = 0, yaw: float = 0, focal: float = 0.8
-) -> np.ndarray:
-    """3×H×W unit vectors. `pitch` is radians towards the floor; `focal` is in widths."""
-    x, y = np.meshgrid(np.arange(width) - width / 2 + 0.5, np.arange(height) - height / 2 + 0.5)
-    rays = np.stack([x, y, np.full_like(x, focal * width)])
-    rays /= np.linalg.norm(rays, axis=0)
-    for turn in ((0.0, 0.0, roll), (-pitch, 0.0, 0.0), (0.0, yaw, 0.0)):
-        rays = np.tensordot(cv2.Rodrigues(np.array(turn, float))[0], rays, 1)
-    return rays.astype(np.float32)
+class Part(NamedTuple):
+    surface: Surface
+    material: Material
+    repeat: float
+    """The width of the material's picture on the surface."""
+    gloss: float
+    tone: float
+    """A factor on the material's levels, so that a dark thing can be the nearest."""
 
 
-def floor(rays: np.ndarray, distance: float, repeat: float) -> Surface:
-    """A plane, whose texture repeats every `repeat` metres."""
-    ranges = np.minimum(distance / np.maximum(rays[1], 1e-3), OPEN_WATER)
-    return Surface(
-        ranges, rays[0] * ranges / repeat, rays[2] * ranges / repeat, np.ones_like(ranges)
-    )
+def random_scene(rng: Generator, materials: Materials, side: int) -> Scene:
+    layout = str(rng.choice(list(LAYOUTS), p=list(LAYOUTS.values())))
+    stage = _Stage(rng, materials, side, layout)
+    return stage.compose(list(getattr(stage, layout)()))
 
 
-def pipe(rays: np.ndarray, x: float, y: float, radius: float, repeat: float) -> Surface:
-    """A cylinder along z through (x, y)."""
-    ranges = _first_hit(rays[:2], np.array([x, y], np.float32), radius)
-    across, up = (rays[0] * ranges - x) / radius, (y - rays[1] * ranges) / radius
-    around = np.arctan2(across, up) * radius / repeat
-    return Surface(ranges, around, rays[2] * ranges / repeat, (0.65 + 0.4 * up).clip(0.25, 1.05))
+class _Stage:
+    """One camera, and a method for each of LAYOUTS that puts things before it."""
 
+    def __init__(self, rng: Generator, materials: Materials, side: int, layout: str) -> None:
+        self._rng, self._materials, self._side = rng, materials, side
+        pitch = rng.uniform(-0.4, 0.5)
+        if layout == "seabed":
+            pitch = rng.uniform(0.05, 0.7) if chance(rng, 0.65) else rng.uniform(0.5, math.pi / 2)
+        # Every roll is as likely, so the row says nothing of range.
+        roll = rng.integers(4) * math.pi / 2 + rng.normal(0, 0.25)
+        self._focal = rng.uniform(0.55, 1.2)
+        turn = pitch, roll, rng.uniform(0, 2 * math.pi)
+        self._rays = shapes.camera_rays((side, side), turn, self._focal, rng.uniform(1, 1.8))
+        self._ahead = self._rays[:, side // 2, side // 2].astype(float)
 
-def boulder(rays: np.ndarray, centre: np.ndarray, radius: np.ndarray, repeat: float) -> Surface:
-    """A sphere whose H×W `radius` may differ from ray to ray, which roughens it."""
-    ranges = _first_hit(rays, centre, radius)
-    x, y, z = rays * ranges - centre[:, None, None]
-    shade = (0.75 - 0.4 * y / radius).clip(0.25, 1.15)
-    return Surface(ranges, (x + y / 2) / repeat, (z - y) / repeat, shade)
+    def seabed(self) -> Iterator[Part]:
+        rng = self._rng
+        height = min(max(self._ahead[1] + 0.2, 0.3), 1)
+        floor = shapes.plate(self._rays, height * DOWN, DOWN)
+        rough = np.exp(rng.uniform(0, 0.13) * clouds(rng, self._side, 6, 3))
+        floor = floor._replace(range=np.where(floor.range < 30, floor.range * rough, floor.range))
+        yield self._part(floor, "ground", log_uniform(rng, 0.5, 2.5))
+        if chance(rng, 0.3):
+            radius = log_uniform(rng, 0.04, 0.25) * height
+            centre = self._on(floor) - radius * DOWN
+            pipe = shapes.cylinder(self._rays, centre, rng.normal(size=3) * (1, 0.05, 1), radius)
+            yield self._part(pipe, "paint" if chance(rng, 0.6) else "ground")
+        for _ in range(rng.choice([0, 0, 1, 2, 4, 7])):
+            yield self._thing(self._on(floor) * rng.uniform(0.5, 1))
+        for _ in range(rng.choice([0, 1, 2], p=[0.7, 0.14, 0.16])):  # a rock face, close and dim
+            centre = self._anywhere(0.49) + rng.normal(0, 0.25, 3) - 0.45 * self._ahead
+            centre *= rng.uniform(0.6, 1.2) / np.linalg.norm(centre)
+            radius = rng.uniform(0.2, 0.4) * np.exp(0.1 * clouds(rng, self._side, 5, 3))
+            rock = self._part(shapes.boulder(self._rays, centre, radius), "ground")
+            yield rock._replace(tone=rng.uniform(0.3, 0.8))
 
+    def wall(self) -> Iterator[Part]:
+        """A hull, a quay or a tank's floor, from square on to a glancing view."""
+        rng = self._rng
+        kind: Kind = rng.choice(["paint", "clutter", "ground"], p=[0.48, 0.4, 0.12])
+        tilt = 0.07 if chance(rng, 0.7) else 0.8
+        normal = self._ahead + rng.normal(0, tilt, 3)
+        if tilt > 0.5 and kind == "paint":
+            radius = log_uniform(rng, 0.6, 4)
+            normal /= np.linalg.norm(normal)
+            axis = np.cross(normal, rng.normal(size=3))
+            surface = shapes.cylinder(self._rays, self._ahead + radius * normal, axis, radius)
+        else:
+            surface = shapes.plate(self._rays, self._ahead, normal)
+        yield self._part(surface, kind, log_uniform(rng, 0.6, 1.6))
+        if chance(rng, 0.2):
+            yield self._thing(self._on(surface) * rng.uniform(0.7, 1))
 
-def paint(surface: Surface, texture: np.ndarray, advance: float = 0) -> np.ndarray:
-    """The surface's colours, with the texture moved `advance` repeats towards the camera."""
-    u, v = (
-        (c - np.floor(c)).astype(np.float32) * len(texture)
-        for c in (surface.u, surface.v + advance)
-    )
-    colours = cv2.remap(texture, u, v, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
-    return colours * surface.shade[..., None]
+    def propeller(self) -> Iterator[Part]:
+        """Blades on a hub, with open water between them, at times in a duct or beside a hull."""
+        rng, rays = self._rng, self._rays
+        centre, axis = self._anywhere(0.25), self._ahead + rng.normal(0, 0.35, 3)
+        radius, count = log_uniform(rng, 0.25, 0.9), int(rng.integers(3, 6))
+        turn, skew, chord = rng.uniform(0, 6), rng.uniform(0, 2), rng.uniform(-0.6, 0.7)
 
+        def blades(u: np.ndarray, v: np.ndarray) -> np.ndarray:
+            out = np.hypot(u, v) / radius
+            return (
+                np.cos(count * np.arctan2(v, u) + turn + skew * out) > chord + (1 - chord) * out**6
+            )
 
-def compose(parts: Sequence[tuple[Surface, np.ndarray]]) -> Scene:
-    """The nearest of these (surface, colours) in each pixel."""
-    clear, ranges = parts[0][1], parts[0][0].range
-    for surface, colours in parts[1:]:
-        clear = np.where((surface.range < ranges)[..., None], colours, clear)
-        ranges = np.minimum(ranges, surface.range)
-    return Scene(clear.clip(0, 1).astype(np.float32), ranges.astype(np.float32))
+        disc = shapes.plate(rays, centre, axis, blades)
+        metal = self._part(self._curved(disc), "paint")
+        yield metal
+        hub = np.full_like(disc.range, radius * rng.uniform(0.15, 0.3))
+        yield metal._replace(surface=shapes.boulder(rays, centre, hub))
+        if chance(rng, 0.55):
+            duct = shapes.cylinder(rays, centre, axis, 1.05 * radius, radius * rng.uniform(0.4, 1))
+            yield self._part(duct, "paint")
+        if chance(rng, 0.6):
+            yield self._edge(rng.uniform(0.7, 1.6))
 
+    def structure(self) -> Iterator[Part]:
+        """Piles, braces, rudders and growth in mid-water."""
+        rng = self._rng
+        if chance(rng, 0.5):
+            yield self._edge(rng.uniform(0.8, 1.3))
+        for number in range(rng.integers(1, 5)):
+            centre = self._anywhere(0.4) * (log_uniform(rng, 0.8, 3) if number else 1)
+            if chance(rng, 0.5):
+                axis = DOWN + rng.normal(0, 0.05 if chance(rng, 0.6) else 1, 3)
+                pile = shapes.cylinder(self._rays, centre, axis, log_uniform(rng, 0.03, 0.3))
+                yield self._part(pile, "paint" if chance(rng, 0.5) else "ground")
+            else:
+                yield self._thing(centre)
 
-def random_scenes(rng: Generator, count: int, side: int) -> list[Scene]:
-    """Square scenes. The camera's roll is uniform, so the image row says nothing of range."""
-    variety = min(count // 20 + 2, 100)
-    sands, reefs, steels = (
-        [make(rng, 256) for _ in range(variety)]
-        for make in (textures.seabed, textures.reef, textures.steel)
-    )
-    bumps = [textures.fractal(rng, side, 2.2) for _ in range(variety)]
+    def empty(self) -> Iterator[Part]:
+        return iter(())
 
-    def pick(*pools: list[np.ndarray]) -> np.ndarray:
-        return pools[rng.integers(len(pools))][rng.integers(variety)]
+    def compose(self, parts: list[Part]) -> Scene:
+        rng, side = self._rng, self._side
+        ranges = np.full((side, side), OPEN_WATER, np.float32)
+        levels, normal = np.zeros((side, side, 4), np.uint8), -self._rays
+        gloss = np.zeros_like(ranges)
+        for surface, material, repeat, shine, tone in parts:
+            nearer = surface.range < ranges
+            if not nearer.any():
+                continue
+            slant = np.abs((surface.normal * self._rays).sum(0)).clip(0.02, 1)
+            footprint = surface.range / np.sqrt(slant) / (self._focal * side * repeat)
+            u, v = (c / repeat + rng.uniform(0, 2) for c in (surface.u, surface.v))
+            painted = cv2.convertScaleAbs(material.at(u, v, footprint), alpha=tone)
+            cv2.copyTo(painted, nearer.view(np.uint8), levels)
+            np.copyto(normal, surface.normal, where=nearer)
+            gloss[nearer], ranges = shine, np.minimum(ranges, surface.range)
+        albedo = (np.stack(cv2.split(levels)[:3]) * np.float32(1 / 255) + 0.004) ** GAMMA
+        facing = np.abs((normal * self._rays).sum(0)).clip(0, 1)
+        upward = -normal[1].clip(-1, 1)
+        return Scene(albedo * jitter(rng, 0.04), ranges, facing, upward, gloss, -self._rays[1])
 
-    def scene() -> Scene:
-        pitch = rng.choice([rng.uniform(0.05, 0.7), rng.uniform(0.5, np.pi / 2)])
-        roll, yaw = rng.uniform(0, 2 * np.pi, 2)
-        rays = camera_rays(side, side, pitch, roll, yaw, rng.uniform(0.6, 1.3))
-        ahead = rays[:, side // 2, side // 2] / max(np.sin(pitch), 0.3)
-        ground = floor(rays, 1.0, rng.uniform(1.5, 5))
-        if rng.random() < 0.1:  # mid-water, with only what floats in it
-            ground = ground._replace(range=np.full_like(ground.range, OPEN_WATER))
-        shapes = [(ground, pick(sands, reefs, steels))]
-        for _ in range(rng.choice([0, 1, 2], p=[0.5, 0.4, 0.1])):
-            radius = rng.uniform(0.05, 0.3)
-            tube = pipe(rays, ahead[0] + rng.normal(0, 0.4), 1 - radius, radius, rng.uniform(1, 3))
-            shapes.append((tube, pick(steels, steels, sands)))
-        for _ in range(rng.choice([0, 1, 3, 6])):
-            column, row = rng.integers(side, size=2)
-            ranges = min(ground.range[row, column], rng.uniform(2, 8)) * rng.uniform(0.5, 1)
-            size = ranges * rng.uniform(0.05, 0.3) * np.exp(0.2 * pick(bumps))
-            rock = boulder(rays, rays[:, row, column] * np.float32(ranges), size, rng.uniform(1, 3))
-            shapes.append((rock, pick(reefs, reefs, steels)))
-        clear, ranges = compose([(s, paint(s, texture, rng.random())) for s, texture in shapes])
-        light = np.exp(rng.uniform(0, 0.25) * pick(bumps))[..., None]
-        clear = cv2.GaussianBlur(clear * light, (0, 0), 0.5)
-        # Exposed as a camera would: a black hull comes out dark grey.
-        clear *= (0.45 / clear.mean()) ** 0.6
-        return Scene(clear.clip(0, 1), np.minimum(ranges * np.exp(0.06 * pick(bumps)), OPEN_WATER))
+    def _part(self, surface: Surface, kind: Kind, repeat: float | None = None) -> Part:
+        rng = self._rng
+        gloss = log_uniform(rng, 0.1, 3) if kind == "paint" and chance(rng, 0.4) else 0
+        repeat = repeat or log_uniform(rng, 0.5, 2.5)
+        return Part(
+            surface,
+            self._materials.pick(rng, kind),
+            repeat,
+            gloss,
+            1 if chance(rng, 0.7) else rng.uniform(0.35, 1),
+        )
 
-    return [scene() for _ in range(count)]
+    def _thing(self, centre: np.ndarray) -> Part:
+        """A boulder, a ragged head of growth, or a box of equipment."""
+        rng, draw = self._rng, self._rng.random()
+        size = float(np.linalg.norm(centre)) * log_uniform(rng, 0.06, 0.36)
+        if draw < 0.7:
+            ragged = clouds(rng, self._side, 5, 2) if draw < 0.35 else clouds(rng, self._side, 8, 4)
+            radius = size * np.exp((0.15 if draw < 0.35 else 0.4) * ragged)
+            rock = shapes.boulder(self._rays, centre, radius.clip(0, 2.5 * size))
+            return self._part(rock, "ground" if chance(rng, 0.75) else "clutter", 4 * size)
+        tall = size * log_uniform(rng, 0.3, 2)
+        normal = self._ahead + rng.normal(0, 0.4, 3)
+        box = shapes.plate(
+            self._rays, centre, normal, lambda u, v: (abs(u) < size) & (abs(v) < tall)
+        )
+        return self._part(box, "clutter" if chance(rng, 0.5) else "paint", 4 * size)
 
+    def _edge(self, distance: float) -> Part:
+        """A hull, rudder or blade too large for the frame, of which one curved edge shows."""
+        rng = self._rng
+        angle, bend = rng.uniform(0, 2 * math.pi), rng.uniform(-0.2, 1)
+        cos, sin = math.cos(angle), math.sin(angle)
+        surface = shapes.plate(
+            self._rays,
+            self._anywhere(0.45) * distance,
+            self._ahead + rng.normal(0, 0.4, 3),
+            lambda u, v: u * cos + v * sin > bend * (v * cos - u * sin) ** 2,
+        )
+        return self._part(self._curved(surface), "paint")
 
-def _first_hit(rays: np.ndarray, centre: np.ndarray, radius: float | np.ndarray) -> np.ndarray:
-    """Range to a circle or sphere, by the number of axes given."""
-    a, b = np.square(rays).sum(0) + 1e-9, np.tensordot(centre, rays, 1)
-    discriminant = b * b - a * (centre @ centre - radius * radius)
-    ranges = (b - np.sqrt(np.maximum(discriminant, 0))) / a
-    hit = (discriminant > 0) & (ranges > 0.05)
-    return np.where(hit, np.minimum(ranges, OPEN_WATER), OPEN_WATER).astype(np.float32)
+    def _curved(self, surface: Surface) -> Surface:
+        """Shaded as a cast, twisted surface is."""
+        twist = self._rng.uniform(0.1, 0.5)
+        normal = surface.normal + twist * np.stack(
+            [clouds(self._rng, self._side, 4) for _ in "xyz"]
+        )
+        return surface._replace(normal=normal / np.sqrt(np.square(normal).sum(0)))
+
+    def _anywhere(self, spread: float) -> np.ndarray:
+        """The unit vector to a pixel within this share of the frame from its middle."""
+        row, column = (self._side * self._rng.uniform(0.5 - spread, 0.5 + spread, 2)).astype(int)
+        return self._rays[:, row, column].astype(float)
+
+    def _on(self, surface: Surface) -> np.ndarray:
+        row, column = self._rng.integers(self._side, size=2)
+        return self._rays[:, row, column].astype(float) * min(surface.range[row, column], 4)

@@ -1,137 +1,174 @@
-"""The water simulator: attenuation, backscatter and lamps over a known range map.
+"""Water and light over a scene, mixed in linear light. Pictures are 3×S×S float32 BGR.
 
-    I = exposure · (J · light · t + veil · (1 − t)),   t = exp(−attenuation · range)
-
-It works on gamma-encoded values, as the image formation model in both papers does. Images are
-B×3×H×W BGR in [0, 1]. Random draws come from torch's global generator.
+light at the camera = albedo · lighting · t + veil · (1 − t),   t = exp(−attenuation · range)
 """
 
+import math
 from typing import NamedTuple
 
-import torch
-from torch import Tensor
+import cv2
+import numpy as np
+from numpy.random import Generator
 
-from uw_enhance_ros.grid.correction import grey
+from uw_enhance_ros.simulation.draws import (
+    GAMMA,
+    blurred,
+    chance,
+    clouds,
+    colour,
+    coordinates,
+    jitter,
+    log_uniform,
+    luma,
+    smoothed,
+)
+from uw_enhance_ros.simulation.scenes import Scene
+from uw_enhance_ros.simulation.shapes import OPEN_WATER
 
 KINDS = {
-    # Colour of open water, then attenuation relative to its mean; blue, green, red.
-    "blue": ((0.66, 0.42, 0.12), (0.55, 0.7, 1.75)),
-    "teal": ((0.55, 0.56, 0.12), (0.7, 0.65, 1.65)),
-    "green": ((0.3, 0.52, 0.2), (1.0, 0.7, 1.3)),
-    "brown": ((0.24, 0.4, 0.47), (1.25, 0.9, 0.85)),
-    "grey": ((0.52, 0.5, 0.44), (0.95, 0.95, 1.1)),
+    # The colour of open water as a display shows it, then attenuation relative to its mean.
+    "ocean": ((0.7, 0.36, 0.08), (0.5, 0.7, 1.8)),
+    "blue": ((0.68, 0.5, 0.2), (0.6, 0.7, 1.7)),
+    "teal": ((0.58, 0.6, 0.12), (0.7, 0.65, 1.65)),
+    "green": ((0.26, 0.56, 0.22), (1.1, 0.65, 1.25)),
+    "olive": ((0.32, 0.44, 0.41), (1.2, 0.85, 0.95)),
+    "brown": ((0.3, 0.42, 0.48), (1.25, 0.9, 0.85)),
+    "grey": ((0.52, 0.49, 0.46), (0.98, 0.98, 1.04)),
+    "milky": ((0.48, 0.48, 0.5), (1.02, 1.0, 0.98)),
 }
-RECOVERABLE = 6.0
-"""The gain beyond which a restored picture would be mostly noise."""
-RECOVERABLE_COLOUR = 2.5
-"""The same for colour, which video compression turns to blotches much sooner."""
-FALL_OFF_KEPT = 0.3
-"""The exponent of the lamps' fall-off left in a restored picture, so that shapes still read."""
+LAMPS = ((1, 1, 1), (1.25, 1, 0.85), (0.6, 0.95, 1.15), (0.7, 1.1, 0.85), (1.6, 0.95, 0.85))
+"""Neutral, cold, halogen, greenish and violet, as a camera balanced for daylight sees them."""
 
 
 class Water(NamedTuple):
-    """Each field broadcasts to B×3×H×W."""
-
-    attenuation: Tensor
-    """Per metre."""
-    veil: Tensor
-    """The colour of a ray that meets nothing."""
-    tint: Tensor
-    """The colour of the light that reaches the scene."""
-    lighting: Tensor
-    """Its strength, 1 where the scene is well lit."""
+    hue: np.ndarray
+    """3×1×1 colour of open water by day, at unit luminance."""
+    attenuation: np.ndarray
+    """3×1×1, for each unit of the scene's range."""
+    daylight: np.ndarray
+    """3×1×1 colour of the light that has come down to the scene, at unit luminance."""
+    lamps: float
+    """Their share of the light on the nearest surfaces."""
 
 
 class Submerged(NamedTuple):
-    image: Tensor
-    transmission: Tensor
-    """B×3×H×W."""
-    restored: Tensor
-    """The best that recolouring `image` can honestly give: where the scene is lost, calm water."""
+    direct: np.ndarray
+    """The scene's own light at the camera."""
+    veil: np.ndarray
+    """What open water would show in each direction."""
+    backscatter: np.ndarray
+    """The part of that which lies before the scene."""
+    transmission: np.ndarray
+    shaded: np.ndarray
+    """The scene in air, under even white light."""
+    lighting: np.ndarray
+    """S×S strength of the light on it; about 1 where it is well lit."""
+    beams: np.ndarray
+    """S×S strength of the light on particles before the camera."""
 
 
-def submerge(clear: Tensor, ranges: Tensor, water: Water) -> Submerged:
-    """`ranges` is B×1×H×W range in metres."""
-    transmission = torch.exp(-water.attenuation * ranges)
-    signal = water.tint * water.lighting * transmission
-    image = (clear * signal + water.veil * (1 - transmission)).clamp(0, 1)
-
-    kept = fall_off_kept(water.lighting)
-    recovered = (RECOVERABLE * signal / kept).clamp(max=1)
-    level = grey(water.veil)
-    level = torch.lerp(level, level.mean((2, 3), keepdim=True), 0.6)
-    calm = level.clamp(max=0.55) * torch.lerp(
-        torch.ones_like(water.veil), water.veil / grey(water.veil).clamp(min=1e-3), 0.35
-    )
-    restored = torch.lerp(calm, clear * kept, recovered)
-    muted = torch.lerp(calm, clear * kept, (RECOVERABLE_COLOUR * signal / kept).clamp(max=1))
-    return Submerged(image, transmission, (muted + grey(restored - muted)).clamp(0, 1))
-
-
-def fall_off_kept(lighting: Tensor) -> Tensor:
-    """The lighting of a restored picture: no hot spots, and shadows much reduced."""
-    return lighting.clamp(1e-3, 1) ** FALL_OFF_KEPT
-
-
-def uniform(like: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
-    """B×channels×1×1 draws, one for each picture of `like`."""
-    return torch.empty(len(like), channels, 1, 1, device=like.device).uniform_(low, high)
-
-
-def chance(like: Tensor, probability: float) -> Tensor:
-    """B×1×1×1 booleans."""
-    return uniform(like, 0, 1) < probability
-
-
-def coordinates(like: Tensor) -> tuple[Tensor, Tensor]:
-    """x as 1×W and y as H×1, from −1 to 1."""
-    y, x = (torch.linspace(-1, 1, side, device=like.device) for side in like.shape[2:])
-    return x[None], y[:, None]
-
-
-def lamp_beams(like: Tensor) -> Tensor:
-    """B×1×H×W pattern of one or two lamps, 1 at its brightest."""
-    x, y = coordinates(like)
-    centre_x, centre_y = uniform(like, -0.9, 0.9, 2), uniform(like, -0.9, 0.9, 2)
-    distance = ((x - centre_x) ** 2 + (y - centre_y) ** 2) / uniform(like, 0.5, 1.6) ** 2
-    beams = (1 + distance) ** -uniform(like, 1, 2.2)
-    pattern = beams[:, :1] + beams[:, 1:] * chance(like, 0.4) + uniform(like, 0.02, 0.15)
-    return pattern / pattern.amax((2, 3), keepdim=True)
-
-
-def random_water(
-    ranges: Tensor, kind: str | None = None, lamps: float = 0.35, depth: Tensor | None = None
-) -> Water:
-    """Water for each B×1×H×W range map, lamp-lit with probability `lamps`.
-
-    `depth` is the optical depth at the scene's typical range; by default, clear to nearly opaque.
-    """
-    table = ranges.new_tensor([KINDS[kind]] if kind else [*KINDS.values(), KINDS["blue"]])
-    first, second = table[torch.randint(len(table), (2, len(ranges)), device=ranges.device)]
-    mixed = torch.lerp(first, second, uniform(ranges, 0, 0.7)[..., 0] ** 2)
-    colour, spectrum = mixed[..., None, None].unbind(1)
-    colour = (colour + uniform(ranges, -0.07, 0.07, 3)).clamp(min=0.01)
-
-    typical = 1 / (1 / ranges).mean((2, 3), keepdim=True).clamp(min=0.15)
-    lit = chance(ranges, lamps)
-    if depth is None:  # lamps are used close up
-        depth = 0.05 + 2.2 * uniform(ranges, 0, 1) ** torch.where(lit, 2.2, 1.3)
+def random_water(rng: Generator, kind: str | None = None, lamps: float = 0.42) -> Water:
+    """From clear to the limit of the signal; lamp-lit with probability `lamps`."""
+    table = np.array([KINDS[name] for name in ([kind] if kind else [*KINDS, "ocean", "teal"])])
+    first, second = table[rng.integers(len(table), size=2)]
+    shown, spectrum = first + rng.uniform(0, 0.75) ** 2 * (second - first)
+    hue = _unit(colour((shown + rng.normal(0, 0.025, 3)).clip(0.03) ** GAMMA))
+    lit = chance(rng, lamps)
+    depth = 0.05 + 3.4 * rng.random() ** (2.8 if lit else 1.9)  # lamps are used close up
     # Silt scatters every colour alike, so the murkier the water the flatter its spectrum.
-    selective = (uniform(ranges, 0.2, 1.5) - 0.35 * depth).clamp(0, 1.2)
-    spectrum = (1 + selective * (spectrum - 1)) * uniform(ranges, 0.97, 1.03, 3)
-    tint = (colour / colour.amax(1, keepdim=True)) ** (selective * uniform(ranges, 0, 0.8))
+    selective = min(rng.uniform(0.3, 1.5), 1.6 / depth)
+    spectrum = (1 + selective * (colour(spectrum) - 1)) * jitter(rng, 0.02)
+    # Near the surface daylight is white; deep down it has the water's own colour.
+    filtered = rng.uniform(0.5, 1) if chance(rng, 0.65) else rng.uniform(0, 0.5) ** 2
+    share = (1.0 if chance(rng, 0.5) else rng.uniform(0.6, 1)) if lit else 0.0
+    return Water(hue, spectrum * depth, _unit(hue**filtered * jitter(rng, 0.04)), share)
 
-    x, y = coordinates(ranges)
-    slope = uniform(ranges, -1, 1, 2) * uniform(ranges, 0, 0.3)
-    daylight = 1 + slope[:, :1] * x + slope[:, 1:] * y
-    beams = lamp_beams(ranges)
-    lamplight = beams * (typical / ranges).clamp(max=1.6) ** uniform(ranges, 0.2, 0.9)
-    lamplight = lamplight / lamplight.mean((2, 3), keepdim=True).clamp(min=0.15)
-    glow = torch.where(lit, uniform(ranges, 0.15, 1.1) * beams.sqrt(), daylight)
-    lighting = torch.where(lit, lamplight * uniform(ranges, 0.6, 1.5), daylight.sqrt())
 
-    # A camera's white balance undoes some of the cast under lamps, and errs a little anywhere.
-    balance = uniform(ranges, 0.94, 1.06, 3) * torch.where(lit, tint ** -uniform(ranges, 0, 0.7), 1)
-    exposure = torch.where(chance(ranges, 0.3), uniform(ranges, 0.3, 1), uniform(ranges, 0.85, 1.3))
-    exposure = balance * torch.where(lit, 1, exposure)
-    return Water(spectrum * depth / typical, colour * glow * exposure, tint * exposure, lighting)
+def air(rng: Generator) -> Water:
+    """On deck or in a dry dock."""
+    white = colour((1, 1, 1))
+    return Water(white, white * rng.uniform(0, 0.04), white, 0.0)
+
+
+def submerge(rng: Generator, scene: Scene, water: Water) -> Submerged:
+    side, solid = len(scene.range), scene.range < OPEN_WATER
+    transmission = np.exp(-np.minimum(water.attenuation * scene.range, 30)) * solid
+    sky = rng.uniform(0.1, 0.9)
+    shade = (1 - water.lamps) * (1 + sky * scene.upward) / (1 + sky / 2)
+    if chance(rng, 0.3):  # or whatever is dark would be taken to be far
+        shadows = (rng.uniform(1, 4) * (clouds(rng, side, 4, 2) - 0.3)).clip(0, 1)
+        shade = shade * (1 - rng.uniform(0.5, 0.95) * shadows)
+    shade = shade + water.lamps * (0.1 + scene.facing) ** rng.uniform(0.3, 1.2)
+    shaded = scene.albedo * shade
+    # Silt is about as bright as the bottom that it came from.
+    typical = float(luma(shaded)[solid].mean()) if solid.any() else 0.15
+    brightness = math.sqrt(typical * 0.17) * log_uniform(rng, 0.4, 1.9)
+
+    x, y = coordinates(side)
+    uneven = rng.normal(0, 0.12) * x + rng.normal(0, 0.12) * y
+    uneven = uneven + log_uniform(rng, 0.005, 0.12) * clouds(rng, side, 3, 2)
+    towards_sky = rng.uniform(0, 1.3) ** 2 * (scene.elevation - float(scene.elevation.mean()))
+    drift = 1 + colour(rng.normal(0, 0.03, 3)) * clouds(rng, side, int(rng.integers(2, 4)))
+    veil = water.hue * drift * (brightness * np.exp(uneven + towards_sky))
+    if chance(rng, 0.12):  # the sun, or the surface, is in view
+        glare = _beams(rng, side) ** rng.uniform(2, 6) * (brightness * rng.uniform(1, 8))
+        veil += water.hue ** rng.uniform(0, 0.7) * glare
+    light = water.daylight * np.exp(uneven)
+    backscatter, beams = veil * (1 - transmission), np.ones_like(uneven)
+    if water.lamps:
+        beams = _beams(rng, side)
+        lamplight, glow = _lamplight(rng, scene, water, beams)
+        glow *= brightness
+        day = 1 - water.lamps
+        light = day * light + water.lamps * lamplight
+        # The beams are strongest by the vehicle, so their glow lies closer than the day's veil.
+        backscatter = day * backscatter + glow * (1 - transmission ** rng.uniform(1, 2))
+        veil = day * veil + glow
+        highlights = scene.gloss * scene.facing ** rng.uniform(8, 50)
+        shaded = shaded + highlights * (0.5 * luma(scene.albedo) + 0.05)
+
+    direct = shaded * light * transmission
+    depth = float(water.attenuation.mean())
+    scattered = rng.uniform(0, 0.7) * (1 - math.exp(-depth / 1.5))
+    direct += scattered * (blurred(direct, rng.uniform(0.6, 2) * side / 128) - direct)
+    # What is scattered more widely gives the veil a blush of the scene's own colours.
+    blush = np.stack([smoothed(plane, 0.12) for plane in shaded * light * solid])
+    direct += blush * (rng.uniform(0, 0.6) * transmission**0.6 * (1 - transmission))
+    return Submerged(direct, veil, backscatter, transmission, shaded, luma(light), beams)
+
+
+def _lamplight(
+    rng: Generator, scene: Scene, water: Water, beams: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The lamps' light on the scene, and their glow in open water."""
+    tint = _unit(colour(LAMPS[rng.integers(len(LAMPS))]) * jitter(rng, 0.06))
+    near = float(np.quantile(scene.range[::4, ::4], 0.15).clip(0.5, 2))
+    fall_off = (near / scene.range).clip(0, 1.5) ** rng.uniform(0.7, 2)
+    # On its way out the light is filtered as well.
+    relative = water.attenuation - water.attenuation.min()
+    filtered = np.exp(-rng.uniform(0.3, 1) * relative * np.minimum(scene.range, 4))
+    tint = tint * water.hue ** (rng.uniform(0, 0.7) ** 2)
+    light = tint * filtered * (beams * fall_off)
+    level = cv2.resize(luma(light), (16, 16), interpolation=cv2.INTER_AREA)
+    light /= max(float(np.quantile(level, 0.85)), 0.03)
+    murk = min(float(water.attenuation.mean()), 1)
+    hue = tint * water.hue ** rng.uniform(0.1, 0.9)
+    if chance(rng, 0.3):  # fine silt scatters blue, most of all at the beam's edge
+        hue = hue * colour((1.7, 1, 0.9)) ** (rng.uniform(0.5, 3) * (1.2 - beams))
+    glow = _unit(hue) * beams ** rng.uniform(0.3, 1) * (murk * log_uniform(rng, 0.2, 2.2))
+    return light, glow
+
+
+def _beams(rng: Generator, side: int) -> np.ndarray:
+    """The pattern of one or two lamps, 1 at its brightest."""
+    x, y = coordinates(side)
+    pattern = np.full((side, side), log_uniform(rng, 0.003, 0.15), np.float32)
+    for _ in range(rng.integers(1, 3)):
+        across, down = (log_uniform(rng, 0.55, 1.8) * rng.uniform(0.8, 1.25) for _ in "xy")
+        away = ((x - rng.normal(0, 0.45)) / across) ** 2 + ((y - rng.normal(0, 0.5)) / down) ** 2
+        pattern += (1 + away) ** -rng.uniform(1.5, 4)
+    return pattern / pattern.max()
+
+
+def _unit(light: np.ndarray) -> np.ndarray:
+    return light / luma(light)

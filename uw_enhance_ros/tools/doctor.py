@@ -79,11 +79,10 @@ def dds_profile() -> str:
 
 
 def weights(folder: str) -> str:
-    from uw_enhance_ros.models.weights import GENERATED, load_model
+    from uw_enhance_ros.models.weights import load_model
 
     try:
-        names = ["rovnet"] if folder == GENERATED else MODELS
-        files = [file for name in names if (file := load_model(name, folder)[1])]
+        files = [file for name in MODELS if (file := load_model(name, folder)[1])]
     except EnhanceError as error:
         raise EnhanceError(
             f"{error}; {'check --weights' if folder else 'reinstall the package'}"

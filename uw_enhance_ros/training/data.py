@@ -1,5 +1,6 @@
-"""Training batches: real pairs, and simulated water over clear pictures and generated scenes."""
+"""Training batches: simulated frames, and real pairs."""
 
+import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -11,122 +12,133 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_enhance_ros.grid.correction import grey
+from uw_enhance_ros.errors import DataError
 from uw_enhance_ros.media.images import list_images, list_pairs, read_image
-from uw_enhance_ros.simulation import water
-from uw_enhance_ros.simulation.scenes import random_scenes
-from uw_enhance_ros.simulation.water import chance, uniform
+from uw_enhance_ros.simulation.materials import Materials
+from uw_enhance_ros.simulation.samples import simulate
+from uw_enhance_ros.simulation.site import Patch
 from uw_enhance_ros.training.options import Options
+
+FRAME_SIDE = 128
+"""The largest thumbnail that a model takes."""
+PHOTOGRAPH_SIDE = 640
+"""Larger photographs are shrunk to this on their short side, since all are held in memory."""
+USES = 6
+"""How often a simulated frame is drawn on average. Making one costs three passes of rovnet."""
+FIRST_FRAMES = 256
+MOST_MATERIALS = 400
+"""Of each kind; each takes half a megabyte."""
 
 
 class Batch(NamedTuple):
     """B×3×S×S BGR in [0, 1]. The first `real` pictures are real pairs; the rest are simulated."""
 
-    image: Tensor
+    frame: Tensor
+    """What a model sees, with particles, noise and captions; FRAME_SIDE a side, or more."""
+    clean: Tensor
+    """What its correction is judged on, so that it learns to ignore those."""
     target: Tensor
     real: int
     transmission: Tensor
     """Of the simulated pictures alone."""
 
 
-def load_pictures(paths: Sequence[Path], side: int, device: torch.device) -> Tensor:
-    """N×3×side×side uint8."""
+def load_pairs(folder: Path, side: int) -> Tensor:
+    """N×6×side×side uint8: the input's channels, then the reference's."""
 
-    def load(path: Path) -> np.ndarray:
-        return cv2.resize(read_image(path), (side, side), interpolation=cv2.INTER_AREA)
+    def load(paths: tuple[Path, Path]) -> np.ndarray:
+        first, second = pair = [read_image(path) for path in paths]
+        if not math.isclose(*(p.shape[0] / p.shape[1] for p in pair), rel_tol=0.02):
+            raise DataError(
+                f"{paths[1]} is {second.shape[1]}×{second.shape[0]} and its input is "
+                f"{first.shape[1]}×{first.shape[0]}; a pair must show the same view"
+            )
+        return np.dstack([cv2.resize(p, (side, side), interpolation=cv2.INTER_AREA) for p in pair])
 
     with ThreadPoolExecutor(4) as pool:
-        return (
-            torch.from_numpy(np.stack(list(pool.map(load, paths)))).to(device).permute(0, 3, 1, 2)
+        return torch.from_numpy(np.stack(list(pool.map(load, list_pairs(folder))))).permute(
+            0, 3, 1, 2
         )
 
 
-def load_pairs(folder: Path, side: int, device: torch.device) -> Tensor:
-    """N×6×side×side uint8: the input's channels, then the reference's."""
-    sides = zip(*list_pairs(folder), strict=True)
-    return torch.cat([load_pictures(paths, side, device) for paths in sides], 1)
+def load_album(paths: Sequence[Path]) -> list[np.ndarray]:
+    def load(path: Path) -> np.ndarray:
+        picture = read_image(path)
+        scale = min(PHOTOGRAPH_SIDE / min(picture.shape[:2]), 1)
+        return cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+    return [load(path) for path in paths]
 
 
 class Data:
-    """Holds everything on the device. Draws come from torch's global generator."""
+    """Holds the latest `scenes` frames of an endless series, which moves on with each step.
 
-    def __init__(self, options: Options, device: torch.device) -> None:
-        pairs, clean = options.pairs, options.clean
-        stored = options.size * 3 // 2  # room to crop, but too little for a crop to alias
-        self.pairs = load_pairs(pairs, stored, device) if pairs else None
-        self._photographs = load_pictures(list_images(clean), stored, device) if clean else None
-        if self._photographs is None and self.pairs is not None:
-            self._photographs = self.pairs[:, 3:]
-        generated = random_scenes(np.random.default_rng(options.seed), options.scenes, stored)
-        stacked = np.stack([np.dstack(scene).astype(np.float16) for scene in generated])
-        self._scenes = torch.from_numpy(stacked).to(device).permute(0, 3, 1, 2)
+    Frame n depends on the seed and n alone, so a resumed run sees what an unbroken one would.
+    Other draws come from torch's global generator.
+    """
 
-    def batch(self, size: int, side: int, simulated: float, lamps: float) -> Batch:
-        """`simulated` is the share under simulated water, `lamps` the share of those lamp-lit."""
-        real = 0 if self.pairs is None else round(size * (1 - simulated))
-        parts = [self._simulated(size - real, side, lamps)] if real < size else []
-        transmission = parts[0].transmission if parts else torch.empty(0, 3, side, side)
-        images, targets = [p.image for p in parts], [p.restored for p in parts]
-        if self.pairs is not None and real:
-            pairs = _crops(self.pairs, real, side, 0.06) / 255
-            image, target = _relit(pairs[:, :3], pairs[:, 3:], lamps / 4)
-            images, targets = [image, *images], [target, *targets]
-        return Batch(torch.cat(images), torch.cat(targets), real, transmission)
+    def __init__(self, options: Options, device: torch.device, site: Sequence[Patch]) -> None:
+        self._options, self._device, self._site = options, device, site
+        self._side = max(options.size, FRAME_SIDE)
+        # With room to crop, but too little for a crop to alias.
+        self._pairs = load_pairs(options.pairs, self._side * 5 // 4) if options.pairs else None
+        albums = [load_album(list_images(folder)) for folder in options.clean]
+        if not albums and self._pairs is not None:
+            albums = [list(self._pairs[:, 3:].permute(0, 2, 3, 1).contiguous().numpy())]
+        variety = min(options.scenes // 8 + 1, MOST_MATERIALS)
+        self._materials = Materials(np.random.default_rng(options.seed), albums, variety)
+        self._frames = torch.empty(options.scenes, self._side, self._side, 3, dtype=torch.uint8)
+        self._truths = torch.empty(options.scenes, 9, options.size, options.size, dtype=torch.half)
+        self._made = 0
 
-    def _simulated(self, count: int, side: int, lamps: float) -> water.Submerged:
-        clear, ranges = _crops(self._scenes, count, side).split([3, 1], 1)
-        if self._photographs is not None:
-            # A photograph borrows a scene's range, or faces the camera like a wall.
-            photograph = chance(clear, 0.5)
-            balanced = _balanced(_crops(self._photographs, count, side) / 255)
-            clear = torch.where(photograph, balanced, clear)
-            ranges = torch.where(photograph & chance(clear, 0.5), 1.0, ranges)
-        else:  # paint is then so common that seabed would be taken for it, and tinted like rust
-            clear = torch.where(chance(clear, 0.9), _balanced(_balanced(clear)), clear)
-        clear = _shadowed(clear)
-        wet = water.submerge(clear, ranges, water.random_water(ranges, lamps=lamps))
-        dry = chance(clear, 0.06)  # on deck: nothing to correct
-        return water.Submerged(
-            torch.where(dry, clear, wet.image),
-            torch.where(dry, 1.0, wet.transmission),
-            torch.where(dry, clear, wet.restored),
-        )
+    def batch(self, step: int, count: int, simulated: float) -> Batch:
+        """`simulated` is their share, where there are real pairs as well."""
+        real = 0 if self._pairs is None else round(count * (1 - simulated))
+        if real < count:
+            self._make(FIRST_FRAMES + math.ceil(step * self._options.batch / USES))
+        chosen = torch.randint(max(min(self._made, len(self._frames)), 1), (count - real,))
+        frame, truth = self._frames[chosen].permute(0, 3, 1, 2), self._truths[chosen]
+        turn = int(torch.randint(8, ()))
+        frame, truth = (_turned(x.to(self._device), turn) for x in (frame, truth))
+        clean, target, transmission = truth.float().chunk(3, 1)
+        frame = frame * (1 / 255)
+        if self._pairs is not None and real:
+            pairs = _crops(self._pairs, real, self._side).to(self._device) / 255
+            frame = torch.cat([pairs[:, :3], frame])
+            pairs = functional.adaptive_avg_pool2d(pairs, self._options.size)
+            clean, target = torch.cat([pairs[:, :3], clean]), torch.cat([pairs[:, 3:], target])
+        return Batch(frame, clean, target, real, transmission)
+
+    def _make(self, total: int) -> None:
+        held, size = len(self._frames), self._options.size
+        for number in range(max(self._made, total - held), total):
+            rng = np.random.default_rng([self._options.seed, number])
+            # Every other frame keeps the simulator's own water, so that no other is forgotten.
+            patch = (
+                self._site[int(rng.integers(len(self._site)))]
+                if self._site and number % 2
+                else None
+            )
+            frame, *truths = simulate(rng, self._materials, self._side, patch=patch)
+            self._frames[number % held] = torch.from_numpy(frame)
+            planes = np.concatenate(truths).reshape(-1, self._side)  # stacked, to shrink in one go
+            planes = cv2.resize(planes, (size, 9 * size), interpolation=cv2.INTER_AREA)
+            self._truths[number % held] = torch.from_numpy(planes).view(9, size, size)
+        self._made = max(self._made, total)
 
 
-def _crops(pool: Tensor, count: int, side: int, turned: float = 0.5) -> Tensor:
-    """Random members of N×C×S×S, cropped and mirrored; `turned` is the chance of other flips."""
-    chosen = pool[torch.randint(len(pool), (count,), device=pool.device)].float()
-    scale = (uniform(chosen, 0.7, 1.4) * uniform(chosen, 0.9, 1.1, 2)).clamp(max=1)
-    shift = (1 - scale) * uniform(chosen, -1, 1, 2)
-    flip = torch.cat([chance(chosen, 0.5), chance(chosen, turned)], 1)
-    linear = torch.diag_embed(torch.where(flip, -scale, scale).flatten(1))
-    linear = torch.where(chance(chosen, turned)[..., 0], linear.flip(2), linear)
-    theta = torch.cat([linear, shift[..., 0]], 2)
+def _turned(images: Tensor, turn: int) -> Tensor:
+    """One of a square's eight symmetries."""
+    images = images.transpose(2, 3) if turn & 4 else images
+    return images.flip([axis for bit, axis in ((1, 2), (2, 3)) if turn & bit]).contiguous()
+
+
+def _crops(pool: Tensor, count: int, side: int) -> Tensor:
+    """Random members of N×C×S×S, cropped and at times mirrored."""
+    chosen = pool[torch.randint(len(pool), (count,))].float()
+    scale = (0.7 + 0.7 * torch.rand(count, 1)).clamp(max=1).repeat(1, 2)
+    shift = (1 - scale) * (2 * torch.rand(count, 2) - 1)
+    scale[:, 0] *= torch.where(torch.rand(count) < 0.5, -1, 1)
+    theta = torch.cat([torch.diag_embed(scale), shift[..., None]], 2)
     grid = functional.affine_grid(theta, [count, 1, side, side], align_corners=False)
     return functional.grid_sample(chosen, grid, padding_mode="border", align_corners=False)
-
-
-def _shadowed(clear: Tensor) -> Tensor:
-    """Deep shadows on some, or the network would take whatever is dark to be far."""
-    coarse = torch.randn(len(clear), 1, 5, 5, device=clear.device)
-    cover = (
-        functional.interpolate(coarse, clear.shape[2:], mode="bicubic").sub(0.2).mul(4).clamp(0, 1)
-    )
-    return clear * (1 - cover * uniform(clear, 0.5, 0.92) * chance(clear, 0.35))
-
-
-def _balanced(picture: Tensor) -> Tensor:
-    """Most of a photograph's own cast removed. References lean to pink, and steel must not."""
-    means = picture.mean((2, 3), keepdim=True) + 0.02
-    return (picture * (grey(means) / means).clamp(0.6, 1.6) ** 0.8).clamp(0, 1)
-
-
-def _relit(image: Tensor, target: Tensor, lamps: float) -> tuple[Tensor, Tensor]:
-    """A real pair as another camera would have it, at times under a lamp's fall-off."""
-    beams = water.lamp_beams(image)
-    lighting = beams / beams.mean((2, 3), keepdim=True) * uniform(image, 0.6, 1.2)
-    lit = chance(image, lamps)
-    lighting, target = torch.where(lit, lighting, 1), torch.where(lit, _balanced(target), target)
-    exposure = uniform(image, 0.97, 1.03)
-    image = image * lighting * exposure * uniform(image, 0.985, 1.015, 3)
-    return image.clamp(0, 1), (target * exposure.sqrt() * water.fall_off_kept(lighting)).clamp(0, 1)

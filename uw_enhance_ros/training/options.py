@@ -1,5 +1,6 @@
 """What defines a training run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,8 @@ class Options:
 
     model: str
     pairs: Path | None = None
-    clean: Path | None = None
+    clean: Sequence[Path] = ()
+    footage: Sequence[Path] = ()
     val: Path | None = None
     fine_tune: str | None = None
     perceptual: str | None = None
@@ -19,6 +21,6 @@ class Options:
     size: int = 64
     width: int | None = None
     simulated: float | None = None
-    scenes: int = 2000
+    scenes: int = 4000
     learning_rate: float | None = None
     seed: int = 0

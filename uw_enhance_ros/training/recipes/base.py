@@ -7,6 +7,7 @@ from torch import Tensor, nn
 
 from uw_enhance_ros.training.data import Batch
 from uw_enhance_ros.training.losses import shrunk
+from uw_enhance_ros.training.muon import Muon
 from uw_enhance_ros.training.options import Options
 from uw_enhance_ros.training.perceptual import Perceptual
 
@@ -19,7 +20,6 @@ class Recipe(nn.Module):
     weight_decay: ClassVar[float] = 0.0
     simulated: ClassVar[float]
     """The default share of a batch under simulated water."""
-    lamps: ClassVar[float] = 0.42
     vgg_blocks: ClassVar[tuple[int, ...]] = (1, 2, 3)
 
     def __init__(self, model: Any, options: Options, device: torch.device) -> None:
@@ -35,9 +35,22 @@ class Recipe(nn.Module):
             precision = torch.bfloat16 if self._bfloat16 else torch.float32
             self._vgg = Perceptual(options.perceptual, self.vgg_blocks, device, precision)
 
-    def shape(self, step: int) -> tuple[int, int]:
-        """How many pictures this step takes, and their side."""
-        return self.options.batch, self.options.size
+    def optimisers(self, module: nn.Module) -> list[torch.optim.Optimizer]:
+        """Muon for the hidden layers' matrices, and AdamW for the rest."""
+        hidden: list[Tensor] = []
+        rest: list[Tensor] = []
+        for name, weight in module.named_parameters():
+            is_hidden = weight.ndim > 1 and min(weight.shape[:2]) > 3 and "head" not in name
+            (hidden if is_hidden else rest).append(weight)
+        optimisers = [
+            hidden and Muon(hidden, self.weight_decay),
+            rest and torch.optim.AdamW(rest, betas=self.betas, weight_decay=0, foreach=True),
+        ]
+        return [optimiser for optimiser in optimisers if not isinstance(optimiser, list)]
+
+    def count(self, step: int) -> int:
+        """How many pictures this step takes."""
+        return self.options.batch
 
     def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
         """The loss of each child module that is to be updated in this step."""
@@ -57,16 +70,15 @@ class Recipe(nn.Module):
 class TwoScaleRecipe(Recipe):
     """Trains mostly at the thumbnail's size, and at times at `size`, for `render: native`."""
 
-    def shape(self, step: int) -> tuple[int, int]:
-        if self._is_large(step):
-            return max(self.options.batch // 8, 2), self.options.size
-        return self.options.batch, 2 * self.model.side
+    def count(self, step: int) -> int:
+        return max(self.options.batch // 8, 2) if self._is_large(step) else self.options.batch
 
     def working_pair(self, batch: Batch, step: int) -> tuple[Tensor, Tensor, float]:
         """The network's input, its target, and the step's weight."""
-        if self._is_large(step):
-            return batch.image, batch.target, 0.3  # so few pictures give a noisy gradient
-        return shrunk(batch.image, self.model.side), shrunk(batch.target, self.model.side), 1.0
+        large = self._is_large(step)
+        side = self.options.size if large else self.model.side
+        # So few pictures give a noisy gradient.
+        return shrunk(batch.frame, side), shrunk(batch.target, side), 0.3 if large else 1.0
 
     @staticmethod
     def _is_large(step: int) -> bool:

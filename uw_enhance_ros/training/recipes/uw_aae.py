@@ -11,7 +11,7 @@ from uw_enhance_ros.grid.fit import fit_grid
 from uw_enhance_ros.models.blocks import convolution
 from uw_enhance_ros.models.uw_aae import LATENT
 from uw_enhance_ros.training.data import Batch
-from uw_enhance_ros.training.losses import picture_loss, rendered, shrunk
+from uw_enhance_ros.training.losses import grid_loss, shrunk
 from uw_enhance_ros.training.options import Options
 from uw_enhance_ros.training.recipes.base import TwoScaleRecipe
 
@@ -43,7 +43,7 @@ class CnnAutoencoder(nn.Module):
 
 
 class UWAAERecipe(TwoScaleRecipe):
-    learning_rate = 1e-3
+    learning_rate = 1.5e-3
     betas = (0.5, 0.999)
     simulated = 0.125
     vgg_blocks = (4,)
@@ -75,7 +75,7 @@ class UWAAERecipe(TwoScaleRecipe):
             + PERCEPTUAL_WEIGHT * self.perceptual([output], target)
             + ADVERSARIAL_WEIGHT * functional.softplus(-self.discriminator(latent)).mean()
             # Not in the paper: the picture that users get is the fitted grid's.
-            + picture_loss(rendered(batch.image, fit_grid(image, output)), batch.target).mean()
+            + grid_loss(fit_grid(image, output), batch)
         }
         losses["model"] = weight * losses["model"]
         if step % 2:  # the generator is updated twice for each update of the discriminator
