@@ -12,9 +12,10 @@ from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID, LUMA
 from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
-from uw_enhance_ros.grid.limits import limited
+from uw_enhance_ros.grid.limits import Limits, limited
 from uw_enhance_ros.grid.rendering import render
 from uw_enhance_ros.pipeline.view import View
+from uw_enhance_ros.quality.underwater import to_lab
 
 seeds = st.integers(0, 2**31)
 
@@ -23,7 +24,13 @@ def wild_coefficients(frame, seed, limit=True):
     view = View(frame)
     grid = np.random.default_rng(seed).normal(0, 3, (12, GRID, GRID)).astype(np.float32)
     if limit:
-        grid = limited(grid, view.thumbnail(64), np.ones((GRID, GRID), np.float32), 0.5, max_gain=8)
+        grid = limited(
+            grid,
+            view.thumbnail(64),
+            np.ones((GRID, GRID), np.float32),
+            0.5,
+            Limits(8, seed % 2 == 1),
+        )
     return Coefficients(grid, view.knees())
 
 
@@ -86,3 +93,19 @@ def test_strength_blends_with_the_frame():
     coefficients = wild_coefficients(frame, 1)
     halfway = cv2.addWeighted(frame, 0.5, rendered(frame, coefficients), 0.5, 0)
     assert difference(rendered(frame, coefficients, 0.5), halfway).max() <= 1
+
+
+@given(seeds)
+def test_in_clear_water_with_no_cast_no_grid_can_paint_nearly_grey_steel(seed):
+    frame = cv2.add(cv2.cvtColor(steel()[..., 0], cv2.COLOR_GRAY2BGR), (0, 3, 7, 0))
+    view, rng = View(frame), np.random.default_rng(seed)
+    grid = np.eye(3, 4).reshape(12, 1, 1) + rng.normal(0, 0.02, (12, 1, 1)) + np.zeros((GRID, GRID))
+    grid[11] += 0.15  # towards rust
+
+    def chroma(limits):
+        clear = np.ones((GRID, GRID), np.float32)
+        bounded = limited(grid.astype(np.float32), view.thumbnail(64), clear, 0, limits)
+        lab = to_lab(cv2.resize(rendered(frame, Coefficients(bounded, view.knees())), (32, 32)))
+        return np.hypot(lab[..., 1], lab[..., 2]).mean()
+
+    assert chroma(Limits(keeps_neutral=True)) < 10 < chroma(Limits())

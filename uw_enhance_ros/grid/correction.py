@@ -16,6 +16,8 @@ LUMA = (0.114, 0.587, 0.299)
 TO_YUV = torch.tensor([(0.0, 0.0, 0.0), (1.0, 0.0, 0.0), (0.0, 0.0, 1.0)])
 TO_YUV += torch.tensor([[1.0], [-1.0], [-1.0]]) * torch.tensor(LUMA)
 """From blue, green and red to Y, B − Y and R − Y."""
+NEUTRAL = 0.055
+"""Colour differences this large are about 8 in CIELab, and still read as grey."""
 
 
 class Correction(NamedTuple):

@@ -4,11 +4,14 @@ Work is in Y, B − Y, R − Y, where the slope of luminance and the gain of col
 single entries of the matrix. It is in NumPy, whose small operations cost a third of torch's.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from uw_enhance_ros.grid.contrast import stretched
 from uw_enhance_ros.grid.correction import GRID, TO_YUV
+from uw_enhance_ros.grid.neutral import kept_neutral
 
 MIN_SLOPE = 1.0
 """Of luminance, so that no mark comes out fainter than the camera saw it."""
@@ -30,31 +33,43 @@ _GRID_TO_BGR = np.linalg.inv(_GRID_TO_YUV)
 _IDENTITY = np.eye(3, 4, dtype=np.float32)[..., None]
 
 
+class Limits(NamedTuple):
+    """What differs from model to model."""
+
+    max_gain: float = 8.0
+    """Of contrast. Only a model that tells a faint surface from open water can be allowed more."""
+    keeps_neutral: bool = False
+    """Whether grey is held grey in a frame with no cast. That needs a map that is true in murk."""
+
+
 def limited(
     grid: np.ndarray,
     thumbnail: np.ndarray,
     transmission: np.ndarray,
     contrast: float,
-    max_gain: float,
+    limits: Limits,
 ) -> np.ndarray:
     """Stretch a grid's contrast, then bound its slopes without moving a cell's mean colour.
 
     `grid` is 12×GRID×GRID, `thumbnail` S×S×3 BGR in [0, 1], and `transmission` any size.
     """
+    transmission = _shrunk(transmission, GRID)
     if len(thumbnail) > SIDE:
         thumbnail = _shrunk(thumbnail, SIDE)
     side = len(thumbnail) // GRID
     pixels = thumbnail.reshape(GRID, side, GRID, -1).swapaxes(1, 2).reshape(GRID, GRID, -1, 3)
     rows = (_GRID_TO_YUV @ grid.reshape(12, -1)).reshape(3, 4, -1)
     luminance = (rows[0].T @ _ROW_TO_BGR).reshape(GRID, GRID, 4)
-    luminance = stretched(luminance, pixels, _shrunk(transmission, GRID), contrast)
+    luminance = stretched(luminance, pixels, transmission, contrast)
     rows[0] = (luminance.reshape(-1, 4) @ _FROM_YUV).T
 
     mean = _TO_YUV @ _shrunk(thumbnail, GRID).reshape(-1, 3).T
+    if limits.keeps_neutral:
+        rows[1:] = kept_neutral(rows[1:], mean, transmission)
     if (colourful := float(np.abs(mean[1:]).mean()) / COLOURFUL) < 1:
         rows[1:] = _IDENTITY[1:] + colourful * (rows[1:] - _IDENTITY[1:])
 
-    bounded = _bounded(rows[:, :3], mean, max_gain)
+    bounded = _bounded(rows[:, :3], mean, limits.max_gain)
     rows[:, 3] += ((rows[:, :3] - bounded) * mean).sum(1)
     rows[:, :3] = bounded
     return (_GRID_TO_BGR @ rows.reshape(12, -1)).reshape(grid.shape)

@@ -15,6 +15,7 @@ from uw_enhance_ros.grid.correction import (
     recoloured,
 )
 from uw_enhance_ros.grid.fit import fit_grid
+from uw_enhance_ros.grid.limits import Limits
 from uw_enhance_ros.models.priors import prior_transmission
 
 
@@ -34,8 +35,7 @@ class Model(nn.Module):
     stride: ClassVar[int] = 1
     """`native` needs sides that are a multiple of this."""
 
-    max_gain: float = 8.0
-    """Of contrast. Only a model that tells a faint surface from open water can be allowed more."""
+    limits = Limits()
 
     def __init__(self, **architecture: int) -> None:
         super().__init__()
@@ -63,7 +63,7 @@ class FormationModel(Model):
         raise NotImplementedError
 
     def gain(self, transmission: Tensor) -> Tensor:
-        return 1 / transmission.clamp(min=1 / self.max_gain)
+        return 1 / transmission.clamp(min=1 / self.limits.max_gain)
 
     def restore(self, image: Tensor, ambient: Tensor, transmission: Tensor) -> Tensor:
         """J."""

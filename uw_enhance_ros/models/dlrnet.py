@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from uw_enhance_ros.grid.correction import Correction
+from uw_enhance_ros.grid.limits import Limits
 from uw_enhance_ros.models.base import FormationModel
 from uw_enhance_ros.models.blocks import ChannelAttention, convolution, standardised
 
@@ -70,7 +71,7 @@ class DLRNet(FormationModel):
     def __init__(self, width: int = 32, generation: int = 2) -> None:
         """Generation 1 takes every pixel for a surface."""
         super().__init__(width=width, generation=generation)
-        self.max_gain = 8.0 if generation == 1 else 20.0
+        self.limits = Limits(max_gain=20, keeps_neutral=True) if generation > 1 else Limits()
         self.features = FeatureExtraction(width)
         self.stages = nn.ModuleList(Stage(index, width) for index in range(len(DILATIONS)))
         self.surface_head = nn.Conv2d(width, 1, 1) if generation > 1 else None

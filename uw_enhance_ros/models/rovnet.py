@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from uw_enhance_ros.grid.correction import GRID, TO_YUV, Correction, grid_through
+from uw_enhance_ros.grid.limits import Limits
 from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.blocks import doubled
 
@@ -31,7 +32,7 @@ class RovNet(Model):
     tiny = True
     knows_glare = True
     side = 2 * PATCH * GRID
-    max_gain = 24.0
+    limits = Limits(max_gain=24, keeps_neutral=True)
 
     to_yuv: Tensor
     to_bgr: Tensor

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from uw_enhance_ros.grid.limits import Limits
 from uw_enhance_ros.models.base import ImageModel
 from uw_enhance_ros.models.blocks import ChannelAttention, convolution, doubled
 from uw_enhance_ros.models.colour_spaces import to_hsv, to_lab
@@ -83,7 +84,7 @@ class UWAAE(ImageModel):
         Generation 1 encodes the picture as it is, however faint.
         """
         super().__init__(width=width, generation=generation)
-        self.max_gain = 8.0 if generation == 1 else 20.0
+        self.limits = Limits(max_gain=20) if generation > 1 else Limits()
         self.stretch = nn.Linear(1, LATENT) if generation > 1 else None
         self.stretch_head = nn.Linear(LATENT, 1) if generation > 1 else None
         widths = (width, 2 * width, 4 * width)
@@ -140,7 +141,7 @@ class UWAAE(ImageModel):
         """With its contrast raised to SPREAD, as murk leaves too little to notice; and the gain."""
         mean = image.mean((2, 3), keepdim=True)
         spread = (image - mean).square().mean((1, 2, 3), keepdim=True).add(1e-8).sqrt()
-        gain = (SPREAD / spread).clamp(1, self.max_gain)
+        gain = (SPREAD / spread).clamp(1, self.limits.max_gain)
         return torch.lerp(mean, image, gain).clamp(0, 1) if self.stretch else image, gain
 
     def native(self, image: Tensor) -> Tensor:

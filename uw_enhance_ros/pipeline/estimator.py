@@ -61,7 +61,7 @@ class Estimator:
         grid, transmission = self._checked(lambda: self._run(_as_batch(thumbnail)), "estimate")
         # A prior's map is too poor to say where there is nothing to lift.
         surfaces = transmission if model.transmission_source == "model" else transmission + 1
-        grid = limited(grid, thumbnail, surfaces, contrast, model.max_gain)
+        grid = limited(grid, thumbnail, surfaces, contrast, model.limits)
         return Estimate(Coefficients(grid, view.knees()), transmission, view)
 
     def native(self, picture: np.ndarray, longest: int) -> np.ndarray:

@@ -17,6 +17,9 @@ LIFETIME = 0.3
 time the filter would have taken up only a few percent of a newer one."""
 UNCHANGED = 0.1
 """No cell's colour has moved further than this, as one would if an object had entered it."""
+SHORTEST_LIFE = 0.5
+"""The share of that lifetime for which it serves any view. At 30 Hz a model then sees at most every
+other frame, which is still several times quicker than the filter follows."""
 BUDGET = 0.010
 """Seconds of processor time an estimate may add to a live frame: under a third of one at 30 Hz."""
 TIMED_ESTIMATES = 5
@@ -88,8 +91,10 @@ class Pacer:
 
 
 def _serves(old: View, new: View, smoothing: float) -> bool:
+    age, lifetime = new.stamp - old.stamp, LIFETIME * min(smoothing, 1)
+    if not 0 < age < lifetime or (old.shape, old.area) != (new.shape, new.area):
+        return False
     return (
-        0 < new.stamp - old.stamp < LIFETIME * min(smoothing, 1)  # the map is not smoothed
-        and (old.shape, old.area) == (new.shape, new.area)
-        and cv2.norm(old.colours, new.colours, cv2.NORM_INF) < UNCHANGED
+        age < SHORTEST_LIFE * lifetime
+        or cv2.norm(old.colours, new.colours, cv2.NORM_INF) < UNCHANGED
     )

@@ -23,7 +23,7 @@ MOVED = 0.03
 is far above sensor noise, and below any object that would leave a ghost."""
 RELIT = 0.015
 """So does one whose light has changed by this much, since the model will want another picture."""
-WRONG = 0.5
+WRONG = 0.8
 """So does a grid whose gains are this share away from the estimate's, as when silt clears. It is
 more than estimates of one scene differ by."""
 MAP_PACE = 4.0

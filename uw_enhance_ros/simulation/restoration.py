@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from uw_enhance_ros.grid.correction import NEUTRAL
 from uw_enhance_ros.simulation.camera import displayed
 from uw_enhance_ros.simulation.draws import GAMMA, luma, smoothed
 from uw_enhance_ros.simulation.water import Submerged, Water
@@ -31,8 +32,6 @@ TEXTURE = 0.095
 is hardest to see on them, and a smooth surface and a murky one look alike."""
 MOST_TEXTURE_LIFT = 2.6
 """Under lamps or in murk. In clear water by day the camera's own contrast is enough."""
-NEUTRAL = 0.055
-"""Colour differences this large are about 8 in CIELab, and still read as grey."""
 
 
 def restored(wet: Submerged, water: Water, image: np.ndarray, veil: np.ndarray) -> np.ndarray:

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_enhance_ros.grid.correction import GRID, TO_YUV, cell_means, recoloured
-from uw_enhance_ros.simulation.restoration import NEUTRAL
+from uw_enhance_ros.grid.correction import GRID, NEUTRAL, TO_YUV, cell_means, recoloured
 from uw_enhance_ros.training.data import Batch
 
 JUDGED_SIDE = 2 * GRID
