@@ -14,6 +14,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from support import EPOCH, hazed, steel, write_bag, write_video
 
 from uw_enhance_ros.media.bags import types
+from uw_enhance_ros.offline.ownership import note_in
 from uw_enhance_ros.offline.report import timeline
 from uw_enhance_ros.offline.report.stretches import NO_VIDEO, Moment, Stretches
 from uw_enhance_ros.quality.scores import KEYS
@@ -193,3 +194,11 @@ def test_a_picture_that_failed_is_in_the_report_as_text(inputs, process):
     page = (inputs / "out.report.html").read_text()
     assert "<b>Loss:</b> &lt;b&gt;.png: " in page
     assert "frames/" not in page
+
+
+@pytest.mark.parametrize(("weights", "restricted"), [("lsui", True), ("generated", False)])
+def test_academic_weights_are_named_in_the_note_and_the_page(inputs, cli, weights, restricted):
+    assert cli("process", "frames/1.png", "-o", "o.png", "--report", "--weights", weights)[0] == 0
+    terms = note_in(inputs / "o.png").get("weights_terms", "")
+    top = (inputs / "o.png.report.html").read_text().split("<h2>")[0]
+    assert ("academic use only" in terms, "academic use only" in top) == (restricted, restricted)

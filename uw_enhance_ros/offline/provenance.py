@@ -32,9 +32,11 @@ def method_of(enhancer: Enhancer, choices: Choices) -> Note:
     """Everything but the source that decides what an output holds."""
     settings = asdict(enhancer.settings)
     del settings["weights"], settings["device"]
+    terms = enhancer.weights and enhancer.weights.terms
     return {
         "model": settings.pop("model"),
         "weights_sha256": enhancer.weights and enhancer.weights.sha256,
+        **({"weights_terms": terms} if terms else {}),
         "settings": settings,
         "options": choices.recorded(),
     }
