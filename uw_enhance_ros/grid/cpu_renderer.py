@@ -11,7 +11,7 @@ from numba import types
 
 from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
-from uw_enhance_ros.grid.correction import GRID, LUMA
+from uw_enhance_ros.grid.correction import GRID, LUMA, TO_YUV
 from uw_enhance_ros.grid.rendering import (
     BLACK,
     BLACK_SLOPE,
@@ -36,12 +36,22 @@ _WB, _WG, _WR = map(f32, LUMA)
 _ONE, _HALF, _TOP, _TINY = f32(1), f32(0.5), f32(255), f32(255e-4)
 _BLACK, _WHITE, _PER_BLOWN = f32(255 * BLACK), f32(255 * WHITE), f32(1 / (255 * BLOWN))
 _BURNT, _WHITE_SLOPE, _BLACK_SLOPE = f32(255 * BURNT), f32(WHITE_SLOPE), f32(BLACK_SLOPE)
-_TO_LEVELS = np.array([1, 1, 1, 255] * 3 + [255, 255], f32)[:, None, None]
+_GREEN_PER_BLUE, _GREEN_PER_RED = -_WB / _WG, -_WR / _WG
+_TO_KERNEL = np.eye(PLANES, dtype=f32)
+_TO_KERNEL[:12, :12] = np.kron(TO_YUV.numpy(), np.diag([1, 1, 1, 255]))
+_TO_KERNEL[12:] *= 255
+"""The kernel's planes are in levels, and its rows give Y, B − Y and R − Y."""
 
 
 @numba.njit(inline="always")
 def _at(wide: np.ndarray, plane: int, x: int, down: Any) -> Any:
     return wide[plane * TILE + x] + down * wide[(PLANES + plane) * TILE + x]
+
+
+@numba.njit(inline="always")
+def _row(wide: np.ndarray, plane: int, x: int, down: Any, b: Any, g: Any, r: Any) -> Any:
+    total = _at(wide, plane + 3, x, down) + _at(wide, plane, x, down) * b
+    return total + _at(wide, plane + 1, x, down) * g + _at(wide, plane + 2, x, down) * r
 
 
 def _rows(
@@ -53,7 +63,7 @@ def _rows(
     last: int,
     strength: Any,
 ) -> None:
-    """Render rows `first` to `last` of the area. Frames are H×3W; `planes` is in levels."""
+    """Render rows `first` to `last` of the area. Frames are H×3W; `planes` is as _TO_KERNEL gives."""
     top, bottom, left, right = area
     height, width = bottom - top, right - left
     wide = np.empty(2 * PLANES * TILE, f32)  # a row of the grid, then its step to the next
@@ -94,31 +104,29 @@ def _rows(
                 write = target[top + row, 3 * (left + x0) :]
                 for x in range(count):
                     b, g, r = f32(read[3 * x]), f32(read[3 * x + 1]), f32(read[3 * x + 2])
-                    ob = _at(wide, 0, x, down) * b + _at(wide, 1, x, down) * g
-                    ob += _at(wide, 2, x, down) * r + _at(wide, 3, x, down)
-                    og = _at(wide, 4, x, down) * b + _at(wide, 5, x, down) * g
-                    og += _at(wide, 6, x, down) * r + _at(wide, 7, x, down)
-                    ored = _at(wide, 8, x, down) * b + _at(wide, 9, x, down) * g
-                    ored += _at(wide, 10, x, down) * r + _at(wide, 11, x, down)
-                    before = _WB * b + _WG * g + _WR * r
-                    after = _WB * ob + _WG * og + _WR * ored
+                    after = _row(wide, 0, x, down, b, g, r)
+                    db, dr = _row(wide, 4, x, down, b, g, r), _row(wide, 8, x, down, b, g, r)
+                    dg = _GREEN_PER_BLUE * db + _GREEN_PER_RED * dr
 
+                    before = _WB * b + _WG * g + _WR * r
                     toe = min(before, max(before + _at(wide, 12, x, down), _BLACK))
                     toe = max(toe, _TOP - _WHITE_SLOPE * (_TOP - before))
                     shoulder = max(before, min(before + _at(wide, 13, x, down), _WHITE))
                     level = min(max(after, toe), min(shoulder, _BLACK_SLOPE * before))
 
-                    over = max(max(max(ob, og), ored) - after, _TINY)
-                    under = max(after - min(min(ob, og), ored), _TINY)
+                    over = max(max(db, dg), max(dr, _TINY))
+                    under = -min(min(db, dg), min(dr, -_TINY))
                     ceiling = max(max(b, g), max(r, _BURNT))
                     colour = min((ceiling - level) * under, level * over) / (over * under)
                     colour = min(colour, min((_TOP - min(min(b, g), r)) * _PER_BLOWN, _ONE))
 
-                    keep, scale = _ONE - strength, strength * colour
-                    shift = strength * level - scale * after + _HALF
-                    write[3 * x] = np.int32(keep * b + scale * ob + shift)
-                    write[3 * x + 1] = np.int32(keep * g + scale * og + shift)
-                    write[3 * x + 2] = np.int32(keep * r + scale * ored + shift)
+                    ob, og, ored = level + colour * db, level + colour * dg, level + colour * dr
+                    if strength < _ONE:
+                        ob, og = b + strength * (ob - b), g + strength * (og - g)
+                        ored = r + strength * (ored - r)
+                    write[3 * x] = np.int32(ob + _HALF)
+                    write[3 * x + 1] = np.int32(og + _HALF)
+                    write[3 * x + 2] = np.int32(ored + _HALF)
         y = end
 
 
@@ -160,7 +168,8 @@ class CpuRenderer:
         out = np.empty_like(frame) if out is None else out
         area.copy_outside(frame, out)
         source, target = frame.reshape(len(frame), -1), out.reshape(len(out), -1)
-        kernel, levels, bounds = self._kernel, coefficients.planes() * _TO_LEVELS, tuple(area)
+        levels = (_TO_KERNEL @ coefficients.planes().reshape(PLANES, -1)).reshape(-1, GRID, GRID)
+        kernel, bounds = self._kernel, tuple(area)
         shares = min(max(area.height * area.width // SHARE_PIXELS, 1), 2 * THREADS)
         # Shares are taken as threads come free, so a busy second core delays nothing.
         queue = iter(range(shares))
