@@ -5,6 +5,7 @@ Section and equation numbers are the paper's; docs/papers.md lists the readings 
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from uw_enhance_ros.grid.correction import Correction
 from uw_enhance_ros.grid.limits import Limits
@@ -13,6 +14,7 @@ from uw_enhance_ros.models.blocks import ChannelAttention, convolution, standard
 
 DILATIONS = ((1, 1), (2, 4), (8, 16))
 """Section 3.2.1: two dilated convolutions in each of three stages."""
+AMBIENT_SIDE = 8
 
 
 class FeatureExtraction(nn.Module):
@@ -71,7 +73,8 @@ class DLRNet(FormationModel):
     def __init__(self, width: int = 32, generation: int = 2) -> None:
         """Generation 1 takes every pixel for a surface."""
         super().__init__(width=width, generation=generation)
-        self.limits = Limits(max_gain=20, keeps_neutral=True) if generation > 1 else Limits()
+        if generation > 1:
+            self.limits = Limits(max_gain=20, max_colour_gain=3, keeps_neutral=True)
         self.features = FeatureExtraction(width)
         self.stages = nn.ModuleList(Stage(index, width) for index in range(len(DILATIONS)))
         self.surface_head = nn.Conv2d(width, 1, 1) if generation > 1 else None
@@ -102,6 +105,9 @@ class DLRNet(FormationModel):
             ambient_path.append(for_ambient)
             transmission_path.append(for_transmission)
             ambient, logit = ambient + more_ambient / 2, logit + more_logit
+            if self.surface_head:  # the water's own light is smooth; if it were not, it could paint
+                coarse = functional.adaptive_avg_pool2d(ambient, AMBIENT_SIDE)
+                ambient = functional.interpolate(coarse, image.shape[2:], mode="bilinear")
             published = restoring = logit.sigmoid()
             if self.surface_head:
                 surface = (self.surface_head(for_transmission).float() + 1).sigmoid()

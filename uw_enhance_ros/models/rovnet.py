@@ -32,7 +32,7 @@ class RovNet(Model):
     tiny = True
     knows_glare = True
     side = 2 * PATCH * GRID
-    limits = Limits(max_gain=24, keeps_neutral=True)
+    limits = Limits(max_gain=20, max_colour_gain=4, keeps_neutral=True)
 
     to_yuv: Tensor
     to_bgr: Tensor

@@ -17,7 +17,7 @@ SEARCH_SECONDS = 0.09
 VOTE_SECONDS = 0.5
 """Searches this recent decide whether anything is in view, so that a passing streak does not."""
 HALF_VISIBLE = 0.55
-"""Levels of detail at a visibility of 0.5. That puts 0.25 at 0.18 levels, which a gain of 24 lifts
+"""Levels of detail at a visibility of 0.5. That puts 0.25 at 0.18 levels, which a gain of 20 lifts
 to the 4 or so that the eye needs."""
 BLURRED = 0.25
 """The sharpness left by a blur whose deviation is about 0.7 % of the frame's width."""

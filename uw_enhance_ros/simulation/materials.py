@@ -114,12 +114,15 @@ class Materials:
 
     def _paint(self, rng: Generator) -> np.ndarray:
         coating = np.multiply(COATINGS[rng.integers(len(COATINGS))], np.exp(rng.normal(0, 0.06, 3)))
-        if chance(rng, 0.3):
+        if chance(rng, 0.3):  # weathered all over
+            photograph = self._photograph(rng)
+            surface = _towards(photograph ** rng.uniform(0.3, 0.8), coating, 1)
+        elif chance(rng, 0.3):
             surface = textures.steel(rng, SIDE, tuple(coating))
         else:
             fading = np.exp(log_uniform(rng, 0.02, 0.15) * clouds(rng, SIDE, 4, 4))
             surface = coating.astype(np.float32) * fading[..., None]
-        surface *= self._grain(rng, log_uniform(rng, 0.015, 0.16))
+        surface *= self._grain(rng, log_uniform(rng, 0.015, 0.18))
         for _ in range(rng.integers(5)):  # primer, old coats, rust and growth show through
             under = (*COATINGS[8:], *[(0.6, 0.62, 0.64)] * 6, textures.RUST, *textures.GROWTH)
             patch = _towards(self._photograph(rng), under[rng.integers(len(under))], 1)

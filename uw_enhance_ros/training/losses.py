@@ -31,15 +31,17 @@ def grid_loss(grid: Tensor, batch: Batch) -> Tensor:
     row, column = torch.randint(stride, (2,)).tolist()
     clean, target = (x[..., row::stride, column::stride] for x in (batch.clean, batch.target))
     output, target = _yuv(recoloured(clean, grid)), _yuv(target)
+    # Through the gains alone, or a network would pass off blotches in the offsets as contrast.
+    detail = _yuv(recoloured(_detail(clean), functional.pad(grid[:, :, :3], (0, 0, 0, 0, 0, 1))))
     # Past the outer cells' centres no grid can follow the water, and trying would cost them gain.
     error = (output - target)[..., 1:-1, 1:-1].abs().mean((0, 2, 3))
     loss = error[0] + COLOUR_WEIGHT * error[1:].sum()
     # Unsure of the water, a network that only minimises error leaves the picture flat.
-    gap = _contrast(target) - _contrast(output)
+    gap = _contrast(_detail(target)) - _contrast(detail)
     loss = (
         loss
-        + 0.07 * torch.maximum(1.8 * gap[:, 0], -gap[:, 0]).mean()
-        + 0.04 * torch.maximum(1.3 * gap[:, 1], -gap[:, 1]).mean()
+        + 0.06 * torch.maximum(1.6 * gap[:, 0], -gap[:, 0]).mean()
+        + 0.03 * torch.maximum(1.2 * gap[:, 1], -gap[:, 1]).mean()
     )
     loss = loss + _invented_colour(_yuv(clean), output, target)
     loss = loss + 0.1 * _blotchiness(grid, clean)
@@ -91,11 +93,15 @@ def _yuv(image: Tensor) -> Tensor:
     return (TO_YUV.to(image.device) @ image.flatten(2)).view_as(image)
 
 
-def _contrast(yuv: Tensor) -> Tensor:
+def _detail(image: Tensor) -> Tensor:
+    """What is finer than a cell."""
+    return image - functional.interpolate(shrunk(image, GRID), image.shape[2:], mode="bilinear")
+
+
+def _contrast(detail: Tensor) -> Tensor:
     """B×2×4×4 logarithm of the local contrast, of luminance and of colour."""
-    band = yuv - functional.interpolate(shrunk(yuv, 8), yuv.shape[2:], mode="bilinear")
-    power = shrunk(band.square(), 4)
-    return torch.stack([power[:, 0] + 0.01**2, power[:, 1:].sum(1) + 0.015**2], 1).log() / 2
+    power = shrunk(detail.square(), 4)
+    return torch.stack([power[:, 0] + 0.007**2, power[:, 1:].sum(1) + 0.012**2], 1).log() / 2
 
 
 def _blotchiness(grid: Tensor, image: Tensor) -> Tensor:

@@ -1,0 +1,44 @@
+"""Holding high gains to where they show something."""
+
+import cv2
+import numpy as np
+
+from uw_enhance_ros.grid.correction import GRID
+
+FAINTEST = (0.045, 0.075)
+"""Transmissions between which a scene's detail, of a level or so, rises out of the noise."""
+WATER_GAIN = 2.0
+"""Enough for a mark where the map sees only water."""
+HEADROOM, LEAST_GAIN = 0.8, 1.8
+"""The level that a bright subject is kept under, as long as that leaves this much gain. Past the
+shoulder it would have none."""
+
+
+def worthwhile(
+    row: np.ndarray, thumbnail: np.ndarray, transmission: np.ndarray, max_gain: float
+) -> np.ndarray:
+    """A GRID×GRID×4 luminance row, with less gain in open water and beside a bright subject."""
+    side = len(thumbnail) // GRID
+    colours = cv2.resize(thumbnail, (GRID, GRID), interpolation=cv2.INTER_AREA)
+    levels, middle = (cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (thumbnail, colours))
+    brightest = cv2.dilate(levels, np.ones((2 * side, 2 * side), np.uint8))
+    above = brightest[side // 2 :: side, side // 2 :: side] - middle + 1e-3
+    linear = np.einsum("yxc,yxc->yx", row[..., :3], colours)
+    slope, mean = np.maximum(row[..., 0] + row[..., 1] + row[..., 2], 1), linear + row[..., 3]
+
+    for_subject = np.maximum((HEADROOM - mean) / above, LEAST_GAIN)
+    for_water = np.interp(cv2.blur(transmission, (5, 5)), FAINTEST, (WATER_GAIN, max_gain))
+    share = np.minimum(np.minimum(for_subject, for_water, dtype=np.float32) / slope, 1)
+    row = row * share[..., None]
+    row[..., 3] = mean - linear * share
+    return row
+
+
+def muted(rows: np.ndarray, mean: np.ndarray, most: float) -> np.ndarray:
+    """The 2×4×cells colour rows with their gain held to `most`, within cells and between them."""
+    gain = np.sqrt(np.square(rows[:, 1:3]).sum((0, 1)) / 2 + 1e-6)
+    share = np.minimum(most / gain, 1)
+    output = (rows[:, :3] * mean).sum(1) + rows[:, 3]
+    muted = rows * share
+    muted[:, 3] += (1 - share) * (output @ gain / gain.sum())[:, None]
+    return muted
