@@ -63,7 +63,7 @@ def _rows(
     last: int,
     strength: Any,
 ) -> None:
-    """Render rows `first` to `last` of the area. Frames are H×3W; `planes` is as _TO_KERNEL gives."""
+    """Render rows `first` to `last` of the area. Frames are H×3W; see _TO_KERNEL."""
     top, bottom, left, right = area
     height, width = bottom - top, right - left
     wide = np.empty(2 * PLANES * TILE, f32)  # a row of the grid, then its step to the next
