@@ -11,6 +11,8 @@ from uw_enhance_ros.simulation.samples import simulate
 from uw_enhance_ros.simulation.scenes import random_scene
 from uw_enhance_ros.simulation.site import Patch
 
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")  # a NaN would pass as black
+
 
 @pytest.fixture(scope="module")
 def materials():

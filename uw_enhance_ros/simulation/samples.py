@@ -68,7 +68,7 @@ def simulate(
     clean = camera(light)
     seen = clean
     if patch is not None:
-        seen = clean + patch.grain(rng, side) * _water_before(scene.range)
+        seen = (clean + patch.grain(rng, side) * _water_before(scene.range)).clip(0, 1)
     elif not dry and chance(rng, 0.85 if empty else 0.6 if water.lamps else 0.25):
         seen = camera(_with_particles(rng, light, wet, scene.range, bool(water.lamps)))
     target = clean if dry else blurred(restored(wet, water, clean, camera(wet.veil)), softness)
