@@ -59,16 +59,17 @@ def limited(
     transmission = _shrunk(transmission, GRID)
     if len(thumbnail) > SIDE:
         thumbnail = _shrunk(thumbnail, SIDE)
+    colours = _shrunk(thumbnail, GRID)
     side = len(thumbnail) // GRID
     pixels = thumbnail.reshape(GRID, side, GRID, -1).swapaxes(1, 2).reshape(GRID, GRID, -1, 3)
     rows = (_GRID_TO_YUV @ grid.reshape(12, -1)).reshape(3, 4, -1)
     luminance = (rows[0].T @ _ROW_TO_BGR).reshape(GRID, GRID, 4)
     luminance = stretched(luminance, pixels, transmission, contrast)
     if limits.max_gain > Limits().max_gain:
-        luminance = worthwhile(luminance, thumbnail, transmission, limits.max_gain)
+        luminance = worthwhile(luminance, thumbnail, colours, transmission, limits.max_gain)
     rows[0] = (luminance.reshape(-1, 4) @ _FROM_YUV).T
 
-    mean = _TO_YUV @ _shrunk(thumbnail, GRID).reshape(-1, 3).T
+    mean = _TO_YUV @ colours.reshape(-1, 3).T
     if limits.max_colour_gain:
         rows[1:] = muted(rows[1:], mean, limits.max_colour_gain)
     if limits.keeps_neutral:

@@ -6,7 +6,8 @@ There, colour that a model adds is a guess, and on steel or gravel it reads as r
 import cv2
 import numpy as np
 
-from uw_enhance_ros.grid.correction import NEUTRAL
+from uw_enhance_ros.grid.correction import GRID, NEUTRAL
+from uw_enhance_ros.grid.restraint import colour_gain
 
 NO_CAST = (1.4 * NEUTRAL, 2 * NEUTRAL)
 """A frame's median colour difference, from where all of this applies to where none does."""
@@ -42,8 +43,7 @@ def _in_clear_water(
     matrix: np.ndarray, output: np.ndarray, mean: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Any colour would have shown already, so it is not amplified, and none is added to grey."""
-    gain = np.sqrt(np.square(matrix[:, 1:]).sum((0, 1)) / 2 + 1e-6)
-    matrix = matrix * np.minimum(MAX_GAIN / gain, 1)
+    matrix = matrix * np.minimum(MAX_GAIN / colour_gain(matrix), 1)
     to_grey = mean[1:] * (np.minimum(GREY / _size(mean[1:]), 1) - 1)
     grey = output + (matrix[:, 1:] * to_grey).sum(1)
     return matrix, output + grey * (np.minimum(GREY / _size(grey), 1) - 1)
@@ -55,8 +55,7 @@ def _in_murk(
     """Grey water hides strong colours, which are restored. Faint ones are the water's own tints."""
     output = output - np.sort(output, 1)[:, [output.shape[1] // 2]]
     strength = np.square(output).sum(0)
-    side = round(len(strength) ** 0.5)
-    strength = (strength + cv2.blur(strength.reshape(side, side), (3, 3)).ravel()) / 2
+    strength = (strength + cv2.blur(strength.reshape(GRID, GRID), (3, 3)).ravel()) / 2
     believed = strength / (strength + (1.4 * NEUTRAL) ** 2)
     return _UNCHANGED + believed * (matrix - _UNCHANGED), believed * output
 

@@ -15,11 +15,17 @@ shoulder it would have none."""
 
 
 def worthwhile(
-    row: np.ndarray, thumbnail: np.ndarray, transmission: np.ndarray, max_gain: float
+    row: np.ndarray,
+    thumbnail: np.ndarray,
+    colours: np.ndarray,
+    transmission: np.ndarray,
+    max_gain: float,
 ) -> np.ndarray:
-    """A GRID×GRID×4 luminance row, with less gain in open water and beside a bright subject."""
+    """A GRID×GRID×4 luminance row, with less gain in open water and beside a bright subject.
+
+    `colours` is the thumbnail's mean in each cell.
+    """
     side = len(thumbnail) // GRID
-    colours = cv2.resize(thumbnail, (GRID, GRID), interpolation=cv2.INTER_AREA)
     levels, middle = (cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (thumbnail, colours))
     brightest = cv2.dilate(levels, np.ones((2 * side, 2 * side), np.uint8))
     above = brightest[side // 2 :: side, side // 2 :: side] - middle + 1e-3
@@ -34,9 +40,14 @@ def worthwhile(
     return row
 
 
+def colour_gain(rows: np.ndarray) -> np.ndarray:
+    """Each cell's gain on colour differences, from the colour rows with or without offsets."""
+    return np.sqrt(np.square(rows[:, 1:3]).sum((0, 1)) / 2 + 1e-6)
+
+
 def muted(rows: np.ndarray, mean: np.ndarray, most: float) -> np.ndarray:
     """The 2×4×cells colour rows with their gain held to `most`, within cells and between them."""
-    gain = np.sqrt(np.square(rows[:, 1:3]).sum((0, 1)) / 2 + 1e-6)
+    gain = colour_gain(rows)
     share = np.minimum(most / gain, 1)
     output = (rows[:, :3] * mean).sum(1) + rows[:, 3]
     muted = rows * share
