@@ -47,8 +47,9 @@
     # (a number from 0 to 1)
     min_visibility: 0.25
 
-    # raw reads the image topic, and compressed reads <image topic>/compressed
-    # (one of raw, compressed)
+    # raw reads the image topic, and the others <image topic>/<their name>; foxglove and ffmpeg
+    # carry H.264 or H.265, and need their message packages
+    # (one of raw, compressed, foxglove, ffmpeg)
     image_transport: "raw"
 
     # significant bits of 16-bit input; 0 or auto finds them from the data
@@ -70,6 +71,10 @@
     # lower ~/image/compressed's quality to fit these Mbit/s; 0 for no limit
     # (a number from 0 to 10000)
     jpeg_mbit: 0.0
+
+    # the most Mbit/s of H.264 output; 8 fits a 10 Mbit/s link
+    # (a number from 0.1 to 200)
+    video_mbit: 8.0
 
     # size of the transmission and RMT maps, relative to the frame
     # (a number from 0.01 to 1)

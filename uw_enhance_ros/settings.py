@@ -212,8 +212,9 @@ class NodeSettings(SettingGroup):
 
     image_transport: str = _setting(
         "raw",
-        Choice(("raw", "compressed")),
-        "raw reads the image topic, and compressed reads <image topic>/compressed",
+        Choice(("raw", "compressed", "foxglove", "ffmpeg")),
+        "raw reads the image topic, and the others <image topic>/<their name>; foxglove and ffmpeg "
+        "carry H.264 or H.265, and need their message packages",
     )
     bit_depth: int = _setting(
         0, BitDepth(), "significant bits of 16-bit input; 0 or auto finds them from the data"
@@ -231,6 +232,9 @@ class NodeSettings(SettingGroup):
         0.0,
         Number(0, 1e4),
         "lower ~/image/compressed's quality to fit these Mbit/s; 0 for no limit",
+    )
+    video_mbit: float = _setting(
+        8.0, Number(0.1, 200), "the most Mbit/s of H.264 output; 8 fits a 10 Mbit/s link"
     )
     map_scale: float = _setting(
         1.0, Number(0.01, 1), "size of the transmission and RMT maps, relative to the frame"
