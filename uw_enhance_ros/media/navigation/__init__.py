@@ -1,0 +1,1 @@
+"""Where the vehicle was at each frame, from whatever the recording holds."""
