@@ -66,7 +66,7 @@ def test_rtp_resumes_after_a_silence(monkeypatch, stop):
     threading.Thread(target=camera, daemon=True).start()
     with (
         pytest.warns(UserWarning, match="reconnecting"),
-        closing(stream.live_frames(f"udp://127.0.0.1:{address[1]}")) as frames,
+        closing(stream.live_pictures(f"udp://127.0.0.1:{address[1]}")) as frames,
     ):
         assert_from_the_flyover(list(islice(frames, 50)))
 
@@ -99,7 +99,7 @@ def test_rtsp_passes_no_smear_reconnects_and_keeps_the_password_out_of_the_log(s
         url = f"rtsp://pilot:secret@127.0.0.1:{server.getsockname()[1]}/video"
         with (
             pytest.warns(UserWarning, match="reconnecting|lost") as warned,
-            closing(stream.live_frames(url)) as frames,
+            closing(stream.live_pictures(url)) as frames,
         ):
             assert_from_the_flyover(list(islice(frames, 20)))
     assert "packets were lost" in str(warned[0].message)
@@ -108,4 +108,4 @@ def test_rtsp_passes_no_smear_reconnects_and_keeps_the_password_out_of_the_log(s
 
 def test_rtp_needs_a_port():
     with pytest.raises(MediaError, match="give the port"):
-        next(stream.live_frames("udp://127.0.0.1"))
+        next(stream.live_pictures("udp://127.0.0.1"))

@@ -3,10 +3,10 @@ import threading
 
 import pytest
 
+from uw_enhance_ros.media.mailbox import Mailbox
 from uw_enhance_ros.quality.causes import ADVICE
 from uw_enhance_ros.quality.status import Level
 from uw_enhance_ros.ros.health import Health
-from uw_enhance_ros.ros.mailbox import Mailbox
 
 
 @pytest.fixture(autouse=True)

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "3 it was played, but with loss."
     )
     add = parser.add_argument
-    add("source", help="a path, rtsp://HOST:PORT/PATH, or udp://0.0.0.0:5600 for RTP H.264")
+    add("source", help="a path, rtsp://HOST:PORT/PATH, or udp://0.0.0.0:5600 for RTP")
     add("--rate", type=checked(Number(0.001, 1000)), default=1.0, help="speed; default 1")
     add("--loop", action="store_true")
     add("--start", type=checked(Number(0, 1e7)), default=0.0, help="seconds into the recording")
@@ -40,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
     from uw_enhance_ros.media.losses import Status, tell
     from uw_enhance_ros.media.opening import open_recording
     from uw_enhance_ros.media.recording import ReadOptions
-    from uw_enhance_ros.media.stream import is_stream, live_frames
+    from uw_enhance_ros.media.stream import is_stream, live_pictures
     from uw_enhance_ros.ros.player import Player, PlayOptions
     from uw_enhance_ros.ros.running import ros_context
 
@@ -50,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     bit_depth = settings_of(args, NodeSettings).get("bit_depth") or None
     with ros_context(), suppress(KeyboardInterrupt):
         if is_stream(args.source):
-            Player(options).play_stream(live_frames(args.source))
+            Player(options).play_stream(live_pictures(args.source))
         source = open_recording(Path(args.source).expanduser(), ReadOptions(args.fps, bit_depth))
         with closing(source), suppress(KeyboardInterrupt):  # which is how --loop ends
             Player(options).play(source)

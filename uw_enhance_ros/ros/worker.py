@@ -8,6 +8,7 @@ from rclpy.impl.rcutils_logger import RcutilsLogger
 from sensor_msgs.msg import Image
 
 from uw_enhance_ros.errors import FrameError
+from uw_enhance_ros.media.mailbox import Mailbox
 from uw_enhance_ros.media.pixels import MessageDecoder
 from uw_enhance_ros.media.topics import stamp_seconds
 from uw_enhance_ros.pipeline.enhancer import Enhancer
@@ -15,7 +16,6 @@ from uw_enhance_ros.pipeline.result import Result
 from uw_enhance_ros.quality.gate import UsabilityGate
 from uw_enhance_ros.ros.health import Health
 from uw_enhance_ros.ros.inputs import Arrival
-from uw_enhance_ros.ros.mailbox import Mailbox
 from uw_enhance_ros.ros.messages import nanoseconds
 from uw_enhance_ros.ros.outputs import Outputs
 

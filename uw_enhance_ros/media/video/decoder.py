@@ -53,7 +53,8 @@ class Decoder(Generic[Label]):
         self._count = 0
         self._damaged: int | None = None
         self._is_new = self._awaits_key = True
-        self._is_broken = False
+        self.is_broken = False
+        """Whether frames have been lost since the last that it gave."""
 
     def describe(self, extradata: bytes | None) -> None:
         """Take the stream's parameter sets, where they come apart from its packets."""
@@ -171,14 +172,14 @@ class Decoder(Generic[Label]):
                 if frame.pict_type != PictureType.B:  # or it only leads an open group
                     self._note_break()
                 continue
-            place = sent.label, self._is_broken
-            self._awaits_key = self._is_broken = False
+            place = sent.label, self.is_broken
+            self._awaits_key = self.is_broken = False
             for (label, resumes), progressive in self.deinterlacer.push(place, frame):
                 yield Decoded(label, progressive, resumes)
 
     def _note_break(self) -> None:
-        self.breaks += not self._is_broken
-        self._is_broken = True
+        self.breaks += not self.is_broken
+        self.is_broken = True
 
 
 def _configure(context: Any, threads: int) -> int:

@@ -23,14 +23,19 @@ DECODERS = {
 Pictures = Iterator[tuple[Any, np.ndarray]]
 
 
+def decoder_for(codec: str) -> Decoder[Any]:
+    """`codec` is as a message names it."""
+    names = [name for part, name in DECODERS.items() if re.search(part, codec, re.IGNORECASE)]
+    if not names:
+        raise FrameError(f"video format {codec!r} is not one of h264, h265, vp8, vp9, av1")
+    return Decoder(av.CodecContext.create(names[0], "r"))
+
+
 class PacketDecoder:
     """Decodes one camera's packets, and gives each whole picture with its own packet's label."""
 
     def __init__(self, codec: str) -> None:
-        names = [name for part, name in DECODERS.items() if re.search(part, codec, re.IGNORECASE)]
-        if not names:
-            raise FrameError(f"video format {codec!r} is not one of h264, h265, vp8, vp9, av1")
-        self._decoder: Decoder[Any] = Decoder(av.CodecContext.create(names[0], "r"))
+        self._decoder = decoder_for(codec)
         self._convert = Converter()
 
     @property
