@@ -12,6 +12,9 @@ VERSION = re.findall(r'__version__ = "(.+)"', (HERE / NAME / "__init__.py").read
 if f"<version>{VERSION}</version>" not in (HERE / "package.xml").read_text("utf-8"):
     raise SystemExit(f"package.xml must give the version as {VERSION}, as {NAME}/__init__.py does")
 
+ONNX = ["onnx>=1.15", "onnxruntime>=1.17"]
+CLUSTER = ["distributed>=2024.1"]
+
 setup(
     name=NAME,
     version=VERSION,
@@ -27,6 +30,7 @@ setup(
             "share/models/*/*",
             "share/config/*",
             "offline/report/*.html",
+            "offline/report/templates/*",
         ]
     },
     data_files=[
@@ -63,6 +67,8 @@ setup(
             "ros-diagnostic-msgs==5.3.6",
         ],
         "hub": ["huggingface_hub"],
+        "onnx": ONNX,
+        "cluster": CLUSTER,
         "lint": [
             "import-linter",
             "mypy",
@@ -72,7 +78,15 @@ setup(
             "types-tabulate",
             "types-tqdm",
         ],
-        "test": ["hypothesis", "pytest", "scikit-image"],
+        "test": [
+            *ONNX,
+            *CLUSTER,
+            "hypothesis",
+            "onnxscript",
+            "playwright",
+            "pytest>=8",
+            "scikit-image",
+        ],
     },
     entry_points={
         "console_scripts": [
