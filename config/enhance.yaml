@@ -5,7 +5,7 @@
 /**/uw_enhance:
   ros__parameters:
     # the enhancement model; see `uw-enhance models`
-    # (one of rovnet, dlrnet, uw_aae, udcp, ulap, fusion, clahe)
+    # (one of rovnet, dlrnet, uw_aae, udcp, ulap, fusion, clahe, or the path of an .onnx file)
     model: "rovnet"
 
     # generated (the default, also when empty) is the shipped set that is free to use, lsui the set

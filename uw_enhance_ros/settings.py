@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Protocol, TypeVar
 
 from uw_enhance_ros.errors import SettingError
-from uw_enhance_ros.models import MODELS
+from uw_enhance_ros.models import MODELS, is_onnx
 
 Region = tuple[float, float, float, float]
 """x, y, width, height: fractions of the frame if none is over 1, else pixels."""
@@ -56,6 +56,19 @@ class Choice:
         if name not in self.options:
             raise ValueError
         return name
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    names: tuple[str, ...] = tuple(MODELS)
+
+    @property
+    def valid(self) -> str:
+        return f"{Choice(self.names).valid}, or the path of an .onnx file"
+
+    def parse(self, value: Any) -> str:
+        text = os.fsdecode(value).strip()
+        return text if is_onnx(text) else Choice(self.names).parse(text)
 
 
 class BitDepth:
@@ -161,9 +174,7 @@ def unknown_setting(name: str, known: Iterable[str]) -> str:
 class Settings(SettingGroup):
     """What decides the picture and its scores."""
 
-    model: str = _setting(
-        "rovnet", Choice(tuple(MODELS)), "the enhancement model; see `uw-enhance models`"
-    )
+    model: str = _setting("rovnet", ModelChoice(), "the enhancement model; see `uw-enhance models`")
     weights: str = _setting(
         "",
         Folder(),

@@ -9,7 +9,7 @@ from pathlib import Path
 from uw_enhance_ros.cli.arguments import add_settings, checked, settings_of
 from uw_enhance_ros.errors import DataError, SettingError
 from uw_enhance_ros.models import MODELS
-from uw_enhance_ros.settings import Choice, Settings
+from uw_enhance_ros.settings import ModelChoice, Settings
 from uw_enhance_ros.tools.tables import table
 
 MEASURES = {
@@ -33,9 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         dest="models",
         nargs="+",
         action="extend",
-        type=checked(Choice((*MODELS, "all", BASELINE))),
-        help=f"any of {', '.join(MODELS)}, all of those, or {BASELINE}: grey world and CLAHE with "
-        f"none of our limits; default {Settings.model}",
+        type=checked(ModelChoice((*MODELS, "all", BASELINE))),
+        help=f"any of {', '.join(MODELS)}, all of those, PATH.onnx, or {BASELINE}: grey world and "
+        f"CLAHE with none of our limits; default {Settings.model}",
     )
     add(
         "--measures",
@@ -87,12 +87,17 @@ def run(args: argparse.Namespace) -> None:
         print(table([f"render: {chosen.render}", *figures], rows))
         if args.json:
             used = {name: value for name, value in asdict(chosen).items() if name != "model"}
-            hashes = {
-                name: method.weights.sha256
+            files = {
+                name: method.weights
                 for name, method in methods.items()
                 if isinstance(method, Enhancer) and method.weights
             }
-            report = {"settings": used, "weights_sha256": hashes, "models": figures}
+            report = {
+                "settings": used,
+                "weights_sha256": {name: file.sha256 for name, file in files.items()},
+                "companions_sha256": {n: f.companions for n, f in files.items() if f.companions},
+                "models": figures,
+            }
             write_whole(args.json, (json.dumps(report, indent=2) + "\n").encode())
         if args.sheet:
             write_image(args.sheet, comparison_sheet(methods, footage.scenes))

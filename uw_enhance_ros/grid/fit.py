@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_enhance_ros.grid.correction import cell_means, diagonal, grid_through
+from uw_enhance_ros.grid.correction import GRID, cell_means, diagonal, grid_through
 
 TOWARDS_GLOBAL = 3e-4
 TOWARDS_IDENTITY = 3e-5
@@ -13,16 +13,29 @@ TOWARDS_IDENTITY = 3e-5
 
 def fit_grid(source: Tensor, target: Tensor) -> Tensor:
     """The grid that best takes B×3×S×S `source` to `target`."""
-    both = torch.cat([source, target], 1)
-    products = (both[:, :, None] * source[:, None]).flatten(1, 2)
-    moments = cell_means(torch.cat([both, products], 1))
-    means = moments[:, :6]
-
-    identity = diagonal(torch.ones_like(source[:, :, :1, :1]))
-    overall = _ridge(moments.mean((2, 3), keepdim=True), identity, TOWARDS_IDENTITY)
+    moments = _moments(source, target)
+    overall = _overall(moments.mean((2, 3), keepdim=True))
     around = functional.avg_pool2d(moments, 3, 1, 1, count_include_pad=False)
     matrix = _ridge((moments + around) / 2, overall, TOWARDS_GLOBAL)
-    return grid_through(matrix, means[:, :3], means[:, 3:])
+    return grid_through(matrix, moments[:, :3], moments[:, 3:6])
+
+
+def fit_uniform_grid(source: Tensor, target: Tensor) -> Tensor:
+    """The same with one transform in every cell, which holds no trace of the picture's layout."""
+    moments = _moments(source, target).mean((2, 3), keepdim=True)
+    grid = grid_through(_overall(moments), moments[:, :3], moments[:, 3:6])
+    return grid.expand(-1, -1, -1, GRID, GRID)
+
+
+def _moments(source: Tensor, target: Tensor) -> Tensor:
+    """Each cell's means of the six channels, then of their products with the source's."""
+    both = torch.cat([source, target], 1)
+    products = (both[:, :, None] * source[:, None]).flatten(1, 2)
+    return cell_means(torch.cat([both, products], 1))
+
+
+def _overall(moments: Tensor) -> Tensor:
+    return _ridge(moments, diagonal(torch.ones_like(moments[:, :3])), TOWARDS_IDENTITY)
 
 
 def _ridge(moments: Tensor, prior: Tensor, weight: float) -> Tensor:

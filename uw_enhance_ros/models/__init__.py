@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from uw_enhance_ros.models.base import Model
 
-__all__ = ["MODELS", "model_class"]
+__all__ = ["MODELS", "is_onnx", "model_class"]
 
 # Classes are named, not imported, so that listing the models does not load torch.
 MODELS = {
@@ -18,6 +18,11 @@ MODELS = {
     "fusion": "Fusion",
     "clahe": "CLAHE",
 }
+
+
+def is_onnx(model: str) -> bool:
+    """Whether a value of the `model` setting is the path of an ONNX file, and not a name."""
+    return model.lower().endswith(".onnx")
 
 
 def model_class(name: str) -> "type[Model]":

@@ -18,6 +18,9 @@ from uw_enhance_ros.grid.fit import fit_grid
 from uw_enhance_ros.grid.limits import Limits
 from uw_enhance_ros.models.priors import prior_transmission
 
+SMALLEST_NATIVE = 16
+"""Pixels a side: what the networks' halvings and the priors' windows need."""
+
 
 class Model(nn.Module):
     """Images are B×3×H×W float32 BGR in [0, 1] throughout."""
@@ -29,11 +32,13 @@ class Model(nn.Module):
     """Whether Python's share of its time is worth tracing away, which slows a switch to it."""
     knows_glare: ClassVar[bool] = False
     """Whether it has learnt to discount lamps and captions, which are otherwise hidden from it."""
-    transmission_source: ClassVar[str] = "model"
+    transmission_source: str = "model"
     side: int = 64
     """Of the thumbnail it estimates from."""
     stride: ClassVar[int] = 1
     """`native` needs sides that are a multiple of this."""
+    least_seconds = 0.0
+    """What an estimate is known to cost before any frame has been timed."""
 
     limits = Limits()
 
@@ -53,6 +58,19 @@ class Model(nn.Module):
     def native(self, image: Tensor) -> Tensor:
         """The method's own output, not yet clamped: by default, what its grid gives."""
         return recoloured(image, self(functional.adaptive_avg_pool2d(image, self.side)).grid)
+
+    def native_size(self, size: tuple[int, int], longest: int) -> tuple[int, int]:
+        """The width and height at which `native` is given a picture of this size."""
+        scale = min(longest / max(size), 1) / self.stride
+        width, height = (max(round(side * scale) * self.stride, SMALLEST_NATIVE) for side in size)
+        return width, height
+
+    def seconds_elsewhere(self) -> float:
+        """The processor time that it has so far spent outside the calling thread."""
+        return 0.0
+
+    def close(self) -> None:
+        """Free what dropping it would free only later."""
 
 
 class FormationModel(Model):

@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import safetensors
@@ -29,6 +29,10 @@ class WeightsFile:
     path: Path
     sha256: str
     learnt_from: tuple[str, ...]
+    companions: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """The SHA-256 of an ONNX file's description and external data, by their names."""
+    usage: str = ""
+    """How an ONNX file is fed and run, as a clause."""
 
     @property
     def terms(self) -> str:

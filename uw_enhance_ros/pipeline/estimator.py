@@ -1,8 +1,10 @@
 """One model, loaded on one device, as the frame path calls it."""
 
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
@@ -10,17 +12,19 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from uw_enhance_ros.errors import EnhanceError, ModelError
+from uw_enhance_ros.errors import DeviceError, ModelError
 from uw_enhance_ros.grid.coefficients import Coefficients
+from uw_enhance_ros.grid.correction import recoloured
 from uw_enhance_ros.grid.devices import CPU, captured, on_gpu, one_thread
-from uw_enhance_ros.grid.limits import limited
+from uw_enhance_ros.grid.fit import fit_uniform_grid
+from uw_enhance_ros.grid.limits import SIDE, limited
 from uw_enhance_ros.grid.tracing import traced
+from uw_enhance_ros.models import is_onnx
 from uw_enhance_ros.models.base import Model
-from uw_enhance_ros.models.weights import load_model
+from uw_enhance_ros.models.onnx.model import load_onnx
+from uw_enhance_ros.models.priors import prior_transmission
+from uw_enhance_ros.models.weights import WeightsFile, load_model
 from uw_enhance_ros.pipeline.view import View
-
-SMALLEST_NATIVE = 16
-"""Pixels a side: what the networks' halvings and the priors' windows need."""
 
 Run = Callable[[Tensor], tuple[Tensor, Tensor]]
 """From a thumbnail to a grid and a transmission."""
@@ -39,9 +43,12 @@ class Estimate(NamedTuple):
 class Estimator:
     """Loads and warms up in the constructor, so the first frame is as quick as any."""
 
-    def __init__(self, name: str, weights: str, device: torch.device) -> None:
-        self.name = name
-        self.model, self.weights = load_model(name, weights)
+    def __init__(
+        self, name: str, weights: str, device: torch.device, any_gpu: bool = False
+    ) -> None:
+        """With `any_gpu`, ONNX Runtime may use a GPU even though torch is on the CPU."""
+        self.name = Path(name).name
+        self.model, self.weights = _load(name, weights, device, any_gpu)
         self.model.requires_grad_(False)
         self._device = device if self.model.learned else CPU
         with self._context("load"), torch.inference_mode(False):
@@ -64,11 +71,26 @@ class Estimator:
         grid = limited(grid, thumbnail, surfaces, contrast, model.limits)
         return Estimate(Coefficients(grid, view.knees()), transmission, view)
 
+    def carried_over(self, estimate: Estimate, view: View) -> Estimate:
+        """A stand-in for another scene: an estimate's overall effect, without asking the model."""
+        before, thumbnail = estimate.view.thumbnail(SIDE), view.thumbnail(SIDE)
+        with one_thread():
+            source, old = _as_batch(before), torch.from_numpy(estimate.coefficients.grid)
+            target = recoloured(source, old.unflatten(0, (3, 4))[None])
+            grid = fit_uniform_grid(source, target)[0].flatten(0, 1).numpy()
+            prior = prior_transmission(_as_batch(thumbnail))[0, 0].numpy()
+        grid = limited(grid, thumbnail, prior + 1, 0, self.model.limits)
+        transmission = cv2.resize(prior, estimate.transmission.shape[::-1])
+        return Estimate(Coefficients(grid, view.knees()), transmission, view)
+
+    def clock(self) -> float:
+        """Seconds of processor time, whose difference over a call is what the call cost."""
+        return time.thread_time() + self.model.seconds_elsewhere()
+
     def native(self, picture: np.ndarray, longest: int) -> np.ndarray:
         """The method's own pixels for an H×W×3 uint8 BGR picture, at the picture's size."""
-        size, stride = picture.shape[1::-1], self.model.stride
-        scale = min(longest / max(size), 1)
-        working = [max(round(side * scale / stride) * stride, SMALLEST_NATIVE) for side in size]
+        size = picture.shape[1], picture.shape[0]
+        working = self.model.native_size(size, longest)
         small = torch.from_numpy(cv2.resize(picture, working, interpolation=cv2.INTER_AREA))
 
         def run() -> list[Tensor]:
@@ -88,13 +110,21 @@ class Estimator:
         try:
             with self._context(purpose):
                 arrays = [tensor.cpu().numpy() for tensor in run()]
-        except EnhanceError:
+        except DeviceError:
             raise
         except Exception as error:
             raise ModelError(f"{self.name} failed on this frame: {error}") from error
         if not all(np.isfinite(array).all() for array in arrays):
             raise ModelError(f"{self.name} gave values that are not finite on this frame")
         return arrays
+
+
+def _load(
+    name: str, weights: str, device: torch.device, any_gpu: bool
+) -> tuple[Model, WeightsFile | None]:
+    if is_onnx(name):
+        return load_onnx(name, device.index if device != CPU else 0 if any_gpu else None)
+    return load_model(name, weights)
 
 
 def _as_batch(thumbnail: np.ndarray) -> Tensor:

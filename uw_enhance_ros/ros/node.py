@@ -83,6 +83,8 @@ class EnhanceNode(Node):
     def _log_weights(self) -> None:
         if weights := self._enhancer.weights:
             self.get_logger().info(f"the weights are {weights.path}")
+            if weights.usage:
+                self.get_logger().info(f"the network {weights.usage}")
             if weights.terms:
                 self.get_logger().warning(f"these weights are for {weights.terms}")
 
@@ -112,6 +114,8 @@ class EnhanceNode(Node):
             "weights_sha256": weights.sha256 if weights else "none",
             "weights_terms": (weights and weights.terms) or "no restriction known",
         }
+        if weights:
+            values |= {f"sha256 of {name}": value for name, value in weights.companions.items()}
         return Status(
             level=max((level for level, _ in troubles), default=Level.OK),
             name=f"{self.get_fully_qualified_name()}: health",
