@@ -14,6 +14,7 @@ COMMANDS = {
     "demo": "demo",
     "process": "process",
     "play": "play",
+    "relay": "relay",
     "eval": "evaluate",
     "train": "train",
     "bench": "bench",
