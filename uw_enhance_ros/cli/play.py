@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--image-transport",
         type=checked(DECLARED["image_transport"].kind),
-        help="raw or compressed",
+        help=DECLARED["image_transport"].kind.valid,
     )
     add_settings(parser, ["bit_depth"])
 

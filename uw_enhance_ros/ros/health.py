@@ -17,6 +17,7 @@ HUNG_SECONDS = 5.0
 """On one frame. The slowest model takes about a second at the default native size."""
 FAILURES = {
     "bad_frames": "check the camera's driver and its encoding",
+    "lost_frames": "check the link and the load, and that the camera sends a key frame each second",
     "model_failures": "try another model or the shipped weights",
     "output_failures": "check free memory and the DDS profile; the log has the error",
 }
@@ -25,7 +26,7 @@ COUNTS = ("received", "published", "dropped", *FAILURES, "skipped_extras")
 
 
 class Health:
-    """Written by the executor and the worker, on the steady clock."""
+    """Written by the executor, the decoder and the worker, on the steady clock."""
 
     def __init__(self) -> None:
         self.picture_problem: str | None = None

@@ -8,11 +8,15 @@ from typing import Any, NamedTuple
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo
+from std_msgs.msg import Header
 
 from uw_enhance_ros.media.topics import base_topic, info_topic
+from uw_enhance_ros.ros import transports
 from uw_enhance_ros.settings import NodeSettings
 
+DEPTH = 3
+"""Frames that DDS holds: the newest wins, so more would only take memory."""
 RELIABLE_SILENCE = 0.5
 """Seconds without a reliable message after which best-effort ones are taken: many frames'
 worth, so that one late frame does not let copies through."""
@@ -21,7 +25,9 @@ worth, so that one late frame does not let copies through."""
 class Arrival(NamedTuple):
     """A frame, with all that held when it came."""
 
-    message: Image | CompressedImage
+    message: Any
+    """An Image, a CompressedImage, a packet of video, or the frame decoded from one."""
+    header: Header
     time: float
     """Seconds on the steady clock."""
     info: CameraInfo | None
@@ -29,7 +35,7 @@ class Arrival(NamedTuple):
 
 
 class Camera:
-    """The `image` topic, raw or compressed, and the `camera_info` beside it."""
+    """The `image` topic, of any transport, and the `camera_info` beside it."""
 
     def __init__(
         self, node: Node, settings: NodeSettings, on_frame: Callable[[Arrival], None]
@@ -43,36 +49,45 @@ class Camera:
         self._infos = MatchingSubscription(
             node, CameraInfo, info_topic(self._base), "auto", self._keep_info
         )
-        self._source = self._chosen_source()
-        self.frames = MatchingSubscription(node, *self._source, self._receive)
+        self._source = self._chosen_source(settings)
+        self.frames = self._subscribed(*self._source)
 
-    def _receive(self, message: Image | CompressedImage) -> None:
-        settings = self.settings
-        if settings.restamp:
-            message.header.stamp = self._node.get_clock().now().to_msg()
-        self._on_frame(Arrival(message, time.monotonic(), self._info, settings))
+    def check(self, settings: NodeSettings) -> None:
+        """Raises SettingError if it could not follow these."""
+        transports.message_class(self._chosen_source(settings)[0])
 
     def refresh(self) -> None:
         """Follow changes of the settings and of the publishers."""
-        if (source := self._chosen_source()) != self._source:
+        if (source := self._chosen_source(self.settings)) != self._source:
             self.frames.close()
             self._source = source
-            self.frames = MatchingSubscription(self._node, *source, self._receive)
+            self.frames = self._subscribed(*source)
         self.frames.refresh()
         self._infos.refresh()
 
     def other_transport(self) -> str | None:
-        """The value of `image_transport` not in use, if a camera publishes that way."""
-        name, topic = ("compressed", f"{self._base}/compressed")
-        if self._source[0] is CompressedImage:
-            name, topic = "raw", self._base
-        return name if self._node.count_publishers(topic) else None
+        """A value of `image_transport` not in use, if a camera publishes that way."""
+        for name in transports.NAMES:
+            topic = transports.transport_topic(self._base, name)
+            if name != self._source[0] and self._node.count_publishers(topic):
+                return name
+        return None
 
-    def _chosen_source(self) -> tuple[type, str, str]:
-        settings = self.settings
-        if settings.image_transport == "compressed" or self._named.endswith("/compressed"):
-            return CompressedImage, f"{self._base}/compressed", settings.input_reliability
-        return Image, self._base, settings.input_reliability
+    def _chosen_source(self, settings: NodeSettings) -> tuple[str, str]:
+        transport = transports.transport_of(self._named, settings.image_transport)
+        return transport, settings.input_reliability
+
+    def _subscribed(self, transport: str, reliability: str) -> "MatchingSubscription":
+        kind = transports.message_class(transport)
+        topic = transports.transport_topic(self._base, transport)
+        depth = transports.VIDEO_DEPTH if transport in transports.VIDEO else DEPTH
+        return MatchingSubscription(self._node, kind, topic, reliability, self._receive, depth)
+
+    def _receive(self, message: Any) -> None:
+        settings, header = self.settings, transports.header_of(message)
+        if settings.restamp:
+            header.stamp = self._node.get_clock().now().to_msg()
+        self._on_frame(Arrival(message, header, time.monotonic(), self._info, settings))
 
     def _keep_info(self, message: CameraInfo) -> None:
         self._info = message
@@ -87,12 +102,18 @@ class MatchingSubscription:
     """
 
     def __init__(
-        self, node: Node, kind: type, topic: str, reliability: str, callback: Callable[[Any], None]
+        self,
+        node: Node,
+        kind: type,
+        topic: str,
+        reliability: str,
+        callback: Callable[[Any], None],
+        depth: int = DEPTH,
     ) -> None:
         self.topic = node.resolve_topic_name(topic)
         self.publishers = 0
         self._node, self._kind, self._reliability = node, kind, reliability
-        self._callback = callback
+        self._callback, self._depth = callback, depth
         self._subscriptions: dict[tuple[bool, bool], Any] = {}
         self._last_reliable = 0.0
         self.refresh()
@@ -122,7 +143,7 @@ class MatchingSubscription:
                 self._kind,
                 self.topic,
                 partial(self._receive, reliable),
-                qos(reliable, latched),
+                qos(reliable, latched, self._depth),
                 # rclpy would warn of a mismatch that the next refresh puts right.
                 event_callbacks=SubscriptionEventCallbacks(
                     use_default_callbacks=self._reliability != "auto"
@@ -140,7 +161,7 @@ class MatchingSubscription:
         self._callback(message)
 
 
-def qos(reliable: bool, latched: bool = False, depth: int = 3) -> QoSProfile:
+def qos(reliable: bool, latched: bool = False, depth: int = DEPTH) -> QoSProfile:
     return QoSProfile(
         depth=depth,
         reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,

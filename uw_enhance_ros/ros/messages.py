@@ -19,6 +19,8 @@ TOPICS = {
     "preview/compressed": CompressedImage,
 }
 """The node's outputs, under its own name."""
+VIDEO_TOPIC = "image/foxglove"
+"""One more, where its message package is installed."""
 LAYOUTS: dict[str, tuple[Any, tuple[int, ...]]] = {
     "bgr8": (np.uint8, (3,)),
     "32FC1": (np.float32, ()),

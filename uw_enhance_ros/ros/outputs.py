@@ -11,13 +11,16 @@ from rclpy.publisher import PublisherEventCallbacks
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
+from uw_enhance_ros.errors import SettingError
 from uw_enhance_ros.media.jpeg_budget import JpegBudget
 from uw_enhance_ros.pipeline.result import Result
 from uw_enhance_ros.quality.preview import preview
 from uw_enhance_ros.quality.scores import Quality
 from uw_enhance_ros.quality.status import Status
 from uw_enhance_ros.ros.inputs import qos
-from uw_enhance_ros.ros.messages import TOPICS, Canvas, jpeg_message
+from uw_enhance_ros.ros.messages import TOPICS, VIDEO_TOPIC, Canvas, jpeg_message
+from uw_enhance_ros.ros.transports import VIDEO_DEPTH, message_class
+from uw_enhance_ros.ros.video_output import VideoOutput
 from uw_enhance_ros.settings import NodeSettings
 
 
@@ -32,10 +35,18 @@ class Outputs:
         }
         self._image, self._map = Canvas("bgr8"), Canvas("32FC1")
         self._budget = JpegBudget()
+        self._video: VideoOutput | None = None
+        try:
+            kind, profile = message_class("foxglove"), qos(reliable, depth=VIDEO_DEPTH)
+        except SettingError as error:
+            node.get_logger().info(f"there is no ~/{VIDEO_TOPIC}: {error}")
+        else:
+            video = node.create_publisher(kind, f"~/{VIDEO_TOPIC}", profile, event_callbacks=events)
+            self._publishers[VIDEO_TOPIC], self._video = video, VideoOutput(video, "foxglove")
 
     def wanted(self, *topics: str) -> bool:
         """Whether any of these topics, or with none named any at all, has a subscriber."""
-        return any(self._publishers[t].get_subscription_count() for t in topics or TOPICS)
+        return any(self._publishers[t].get_subscription_count() for t in topics or self._publishers)
 
     def canvas(self, frame: np.ndarray) -> np.ndarray:
         """Where the enhanced `frame` must be rendered for `publish_image`."""
@@ -55,6 +66,10 @@ class Outputs:
             return message
 
         self._send("image/compressed", header, encoded)
+
+    def publish_video(self, header: Header, result: Result, settings: NodeSettings) -> None:
+        if self._video:
+            self._video.publish(header, result.image, settings.video_mbit)
 
     def publish_maps(self, header: Header, result: Result, settings: NodeSettings) -> None:
         def drawn(reverse: bool) -> Image:

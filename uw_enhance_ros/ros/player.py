@@ -12,7 +12,8 @@ import numpy as np
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import Image
+from std_msgs.msg import Header
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.bags import types
@@ -22,16 +23,26 @@ from uw_enhance_ros.media.playback import after, scheduled
 from uw_enhance_ros.media.prefetch import prefetched
 from uw_enhance_ros.media.recording import EARLIEST_DATE, Frame, Record, Recording, ros_name
 from uw_enhance_ros.media.topics import base_topic, info_topic
+from uw_enhance_ros.ros import transports
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import image_message, jpeg_message, set_stamp
+from uw_enhance_ros.ros.video_output import VideoOutput
 
 DEFAULT_TOPIC = "/camera/image_raw"
 TF = "tf2_msgs/msg/TFMessage"
+TYPES = {
+    "raw": types.IMAGE,
+    "compressed": types.COMPRESSED,
+    "foxglove": types.VIDEO,
+    "ffmpeg": types.FFMPEG,
+}
+"""Of each transport, as a bag names it."""
 SETTLE = 0.7
 """Seconds for discovery to finish at the other end too."""
 LATE = 0.05
 """Further behind than this, playing carries on from now: a burst would only be dropped."""
-JPEG_QUALITY = 95
+JPEG_QUALITY, VIDEO_MBIT = 95, 50
+"""High enough to add no loss that shows."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +63,11 @@ class PlayOptions:
 class Player(Node):
     def __init__(self, options: PlayOptions) -> None:
         super().__init__("uw_enhance_play")
+        transports.message_class(options.image_transport or "raw")  # before any long reading
         self._options = options
         self._copied: dict[str, Any] = {}  # a bag's topic, to the publisher of its own bytes
         self._decoded: dict[str, Any] = {}  # a camera, to the publisher of its decoded frames
+        self._encoded: dict[str, VideoOutput] = {}  # those of them that go out as H.264
         self._clock_topic = self.create_publisher(Clock, "/clock", 1) if options.clock else None
 
     def play_stream(self, frames: Iterable[np.ndarray]) -> None:
@@ -111,11 +124,15 @@ class Player(Node):
         if isinstance(item, Record):
             self._copied[item.topic.name].publish(item.data)
             return
+        header = Header(frame_id=item.frame_id)
+        set_stamp(header, item.stamp)
+        if video := self._encoded.get(item.camera):
+            video.publish(header, item.picture, VIDEO_MBIT)
+            return
         publisher = self._decoded[item.camera]
         raw = publisher.msg_type is Image
         message = image_message(item.picture) if raw else jpeg_message(item.picture, JPEG_QUALITY)
-        message.header.frame_id = item.frame_id
-        set_stamp(message.header, item.stamp)
+        message.header = header
         publisher.publish(message)
 
     def _route(self, bag: Bag) -> None:
@@ -149,38 +166,46 @@ class Player(Node):
             targets = {n: t for n, t in targets.items() if n == moved or t != targets[moved]}
         for name, target in targets.items():
             kind = topics[name].type
-            wanted = types.COMPRESSED if target.endswith("/compressed") else types.IMAGE
             is_video = kind in types.PACKETS and name in bag.image_topics
-            if is_video or (name == moved and kind != wanted):
+            wanted = transports.transport_of(target, "raw")
+            if kind != TYPES[wanted] if name == moved else is_video:
                 self._add_camera(name, target)
             elif (message_class := _message_class(kind)) is None:
                 warnings.warn(f"{name} is not played: {kind} is not installed", stacklevel=1)
             else:
                 latched = name.endswith("tf_static") or kind == types.CAMERA_INFO
-                profile = qos(True, latched, depth=100 if kind == TF else 5)
+                profile = qos(True, latched, 100 if kind == TF else _depth(wanted))
                 self._copied[name] = self.create_publisher(message_class, target, profile)
 
     def _with_transport(self, topic: str) -> str:
-        topic = ros_name(topic)
-        if self._options.image_transport == "compressed":
-            return topic.removesuffix("/compressed") + "/compressed"
-        return topic
+        topic, transport = ros_name(topic), self._options.image_transport or "raw"
+        if transports.transport_of(topic, "raw") != "raw":  # as in the node, the name decides
+            return topic
+        return transports.transport_topic(topic, transport)
 
     def _add_camera(self, camera: str, topic: str) -> None:
         topic = self._with_transport(topic)
-        kind = CompressedImage if topic.endswith("/compressed") else Image
-        self._decoded[camera] = self.create_publisher(kind, topic, qos(True, depth=5))
+        transport = transports.transport_of(topic, "raw")
+        kind, profile = transports.message_class(transport), qos(True, depth=_depth(transport))
+        self._decoded[camera] = self.create_publisher(kind, topic, profile)
+        if transport in transports.VIDEO:
+            self._encoded[camera] = VideoOutput(self._decoded[camera], transport)
 
     def _wait(self) -> None:
         publishers = *self._copied.values(), *self._decoded.values()
+        images = [kind.rpartition("/")[2] for kind in TYPES.values()]
         while self._options.wait and not any(
             subscription.node_name == "uw_enhance" and publisher.get_subscription_count()
             for publisher in publishers
-            if publisher.msg_type in (Image, CompressedImage)
+            if publisher.msg_type.__name__ in images
             for subscription in self.get_subscriptions_info_by_topic(publisher.topic_name)
         ):
             time.sleep(0.05)
         time.sleep(SETTLE)
+
+
+def _depth(transport: str) -> int:
+    return transports.VIDEO_DEPTH if transport in transports.VIDEO else 5
 
 
 def _message_class(kind: str) -> type | None:

@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+import av
 import numpy as np
 from rclpy.impl.rcutils_logger import RcutilsLogger
 from sensor_msgs.msg import Image
@@ -11,6 +12,7 @@ from uw_enhance_ros.errors import FrameError
 from uw_enhance_ros.media.mailbox import Mailbox
 from uw_enhance_ros.media.pixels import MessageDecoder
 from uw_enhance_ros.media.topics import stamp_seconds
+from uw_enhance_ros.media.video.colours import Converter
 from uw_enhance_ros.pipeline.enhancer import Enhancer
 from uw_enhance_ros.pipeline.result import Result
 from uw_enhance_ros.quality.gate import UsabilityGate
@@ -18,6 +20,8 @@ from uw_enhance_ros.ros.health import Health
 from uw_enhance_ros.ros.inputs import Arrival
 from uw_enhance_ros.ros.messages import nanoseconds
 from uw_enhance_ros.ros.outputs import Outputs
+from uw_enhance_ros.ros.transports import codec_name
+from uw_enhance_ros.ros.video_input import VideoInput
 
 JUDGING_PERIOD = 0.2
 """Seconds between frames judged for /diagnostics alone: the least often that suits the gate."""
@@ -35,14 +39,21 @@ class Worker:
         self, enhancer: Enhancer, outputs: Outputs, health: Health, log: RcutilsLogger
     ) -> None:
         self._enhancer, self._outputs, self._health, self._log = enhancer, outputs, health, log
-        self._decoder, self._gate = MessageDecoder(), UsabilityGate()
+        self._decoder, self._convert, self._gate = MessageDecoder(), Converter(), UsabilityGate()
         self._judged = self._previewed = 0.0  # when each was last done, on the steady clock
         self._cut_since_judged = False
         self._mailbox = Mailbox(self._process)
+        self._video = VideoInput(self._offer, self._fail, health)
 
     def take(self, arrival: Arrival) -> None:
         """Called on the executor's thread. `_process` follows, unless a newer frame comes first."""
         self._health.count("received")
+        if (codec := codec_name(arrival.message)) is None:
+            self._offer(arrival)
+        else:
+            self._video.put(arrival, codec)
+
+    def _offer(self, arrival: Arrival) -> None:
         if self._mailbox.put(arrival):
             self._health.count("dropped")
 
@@ -54,29 +65,36 @@ class Worker:
             if not needed and not isinstance(message, Image):
                 return  # a raw frame is cheap to decode, which keeps the count of bad frames
             self._decoder.bit_depth = arrival.settings.bit_depth
-            frame = self._decoder(message)
+            frame = (self._convert if isinstance(message, av.VideoFrame) else self._decoder)(
+                message
+            )
             if not needed:
                 return
 
             blamed = "model_failures"
-            stamp = stamp_seconds(nanoseconds(message.header), round(arrival.time * 1e9))
+            stamp = stamp_seconds(nanoseconds(arrival.header), round(arrival.time * 1e9))
             result = self._enhancer(frame, stamp, out=self._outputs.canvas(frame))
             self._cut_since_judged |= result.cut
 
             blamed = "output_failures"
             self._publish_image(arrival, result)
             self._publish_extras(arrival, frame, result, started)
-        except FrameError as error:
+        except Exception as error:
+            self._fail(error, blamed)
+
+    def _fail(self, error: Exception, blamed: str = "bad_frames") -> None:
+        if isinstance(error, FrameError):
             self._health.count("bad_frames", cause=str(error))
             self._log.warning(f"dropped a bad frame: {error}", throttle_duration_sec=LOG_PERIOD)
-        except Exception as error:
+        else:
             self._health.count(blamed, cause=str(error) or repr(error))
             self._log.error(f"dropped a frame: {error!r}", throttle_duration_sec=LOG_PERIOD)
 
     def _publish_image(self, arrival: Arrival, result: Result) -> None:
-        header, outputs = arrival.message.header, self._outputs
+        header, outputs = arrival.header, self._outputs
         outputs.publish_image(header, arrival.info)
         outputs.publish_compressed(header, result, arrival.settings, self._health.period)
+        outputs.publish_video(header, result, arrival.settings)
         if outputs.wanted():
             self._health.count("published", time.monotonic() - arrival.time)
 
@@ -84,7 +102,7 @@ class Worker:
         self, arrival: Arrival, frame: np.ndarray, result: Result, started: float
     ) -> None:
         """Maps and quality, then the preview. Each may give way to the next frame's image."""
-        header, outputs, now = arrival.message.header, self._outputs, time.monotonic()
+        header, outputs, now = arrival.header, self._outputs, time.monotonic()
         wanted = outputs.wanted("transmission", "rmt", "quality")
         if self._gives_way(now - started, now - self._judged):
             if wanted:
@@ -118,4 +136,5 @@ class Worker:
 
     def close(self, timeout: float) -> bool:
         """Returns whether the thread finished in time."""
+        self._video.close()
         return self._mailbox.close(timeout)

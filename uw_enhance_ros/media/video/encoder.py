@@ -2,6 +2,7 @@
 
 import os
 from fractions import Fraction
+from itertools import count
 from typing import Any
 
 import av
@@ -34,7 +35,7 @@ class LiveEncoder:
     def __init__(self) -> None:
         self._context: Any = None
         self._opened_for: tuple[Any, ...] = ()
-        self._rate = USUAL_RATE
+        self._rate, self._numbers = USUAL_RATE, count()
         self._intervals: list[float] = []  # since the last key frame
         self._last = self._last_key = -np.inf
 
@@ -57,6 +58,7 @@ class LiveEncoder:
         if (wanted := (frame.width, frame.height, self._rate, megabits)) != self._opened_for:
             self._context, self._opened_for = _opened(*wanted), wanted
         frame.pict_type = PictureType.I if key else PictureType.NONE
+        frame.pts = next(self._numbers)
         (packet,) = self._context.encode(frame)
         if packet.is_keyframe:
             self._last_key, self._intervals = now, []
