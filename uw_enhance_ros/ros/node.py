@@ -73,6 +73,7 @@ class EnhanceNode(Node):
         """If this raises, nothing has changed."""
         picture, own = parameters.split(changes)
         settings, weights = self._settings.changed(own), self._enhancer.weights
+        self._camera.check(settings)
         self._enhancer.configure(**picture)
         self._settings = self._camera.settings = settings
         for name, value in changes.items():
