@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import difference, steel
 
-from uw_enhance_ros.evaluation.fidelity import as_batch, as_picture
 from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID, LUMA
@@ -41,18 +40,26 @@ def rendered(frame, coefficients, strength=1.0):
     )
 
 
+def by_torch(frame, coefficients):
+    image, planes = (
+        torch.from_numpy(frame).permute(2, 0, 1),
+        torch.from_numpy(coefficients.planes()),
+    )
+    return render(image[None].float(), planes[None])[0].permute(1, 2, 0).byte().numpy()
+
+
 @given(seeds, st.integers(1, 90), st.integers(1, 700))
 def test_the_kernel_agrees_with_the_definition_within_one_level(seed, height, width):
     frame = np.random.default_rng(seed).integers(256, size=(height, width, 3), dtype=np.uint8)
     coefficients = wild_coefficients(frame, seed)
-    expected = as_picture(render(as_batch(frame), torch.from_numpy(coefficients.planes())[None])[0])
+    expected = by_torch(frame, coefficients)
     assert difference(rendered(frame, coefficients), expected).max() <= 1
 
 
 def test_a_frame_shared_between_threads_agrees_too():
     frame = cv2.resize(steel(), (1283, 721))
     coefficients = wild_coefficients(frame, 0)
-    expected = as_picture(render(as_batch(frame), torch.from_numpy(coefficients.planes())[None])[0])
+    expected = by_torch(frame, coefficients)
     assert difference(rendered(frame, coefficients), expected).max() <= 1
 
 

@@ -4,6 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from uw_enhance_ros.grid.correction import GRID, TO_YUV
+
+_TO_PLANES = np.kron(TO_YUV.numpy(), np.diag([1, 1, 1, 255])).astype(np.float32)
+
 
 class Coefficients(NamedTuple):
     grid: np.ndarray
@@ -12,5 +16,6 @@ class Coefficients(NamedTuple):
     """2×GRID×GRID float32: the toe's intercept and the shoulder's."""
 
     def planes(self) -> np.ndarray:
-        """PLANES×GRID×GRID, as `rendering.render` takes them."""
-        return np.concatenate([self.grid, self.knees])
+        """PLANES×GRID×GRID for `rendering.render`: in levels, with rows for Y, B − Y and R − Y."""
+        rows = (_TO_PLANES @ self.grid.reshape(12, -1)).reshape(12, GRID, GRID)
+        return np.concatenate([rows, 255 * self.knees])

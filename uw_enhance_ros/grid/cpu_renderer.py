@@ -2,132 +2,128 @@
 
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numba
 import numpy as np
 from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
 
 from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
-from uw_enhance_ros.grid.correction import GRID, LUMA, TO_YUV
-from uw_enhance_ros.grid.rendering import (
-    BLACK,
-    BLACK_SLOPE,
-    BLOWN,
-    BURNT,
-    PLANES,
-    WHITE,
-    WHITE_SLOPE,
-)
+from uw_enhance_ros.grid.correction import GRID
+from uw_enhance_ros.grid.lanes import COUNT, Lanes, Memory
+from uw_enhance_ros.grid.rendering import PLANES, shade
 from uw_enhance_ros.grid.workers import Workers
 
-TILE = 320
-"""Columns at a time: two widened rows of the grid then fit the first-level cache."""
 SHARE_PIXELS = 150_000
 """Handing fewer pixels than this to another thread costs more than it saves."""
 THREADS = min(4, len(os.sched_getaffinity(0)))
 """Four render 4K well within a frame's time, and leave a larger machine's other cores free."""
 
-# Typed constants: one float64 in the inner loop would halve its width.
-f32 = np.float32
-_WB, _WG, _WR = map(f32, LUMA)
-_ONE, _HALF, _TOP, _TINY = f32(1), f32(0.5), f32(255), f32(255e-4)
-_BLACK, _WHITE, _PER_BLOWN = f32(255 * BLACK), f32(255 * WHITE), f32(1 / (255 * BLOWN))
-_BURNT, _WHITE_SLOPE, _BLACK_SLOPE = f32(255 * BURNT), f32(WHITE_SLOPE), f32(BLACK_SLOPE)
-_GREEN_PER_BLUE, _GREEN_PER_RED = -_WB / _WG, -_WR / _WG
-_TO_KERNEL = np.eye(PLANES, dtype=f32)
-_TO_KERNEL[:12, :12] = np.kron(TO_YUV.numpy(), np.diag([1, 1, 1, 255]))
-_TO_KERNEL[12:] *= 255
-"""The kernel's planes are in levels, and its rows give Y, B − Y and R − Y."""
+
+_WIDE = 16
+"""PLANES, rounded up to whole vectors."""
 
 
-@numba.njit(inline="always")
-def _at(wide: np.ndarray, plane: int, x: int, down: Any) -> Any:
-    return wide[plane * TILE + x] + down * wide[(PLANES + plane) * TILE + x]
+def _plane(span: Memory, along: Lanes, plane: int) -> Lanes:
+    return span.number(plane) + along * span.number(_WIDE + plane)
 
 
-@numba.njit(inline="always")
-def _row(wide: np.ndarray, plane: int, x: int, down: Any, b: Any, g: Any, r: Any) -> Any:
-    total = _at(wide, plane + 3, x, down) + _at(wide, plane, x, down) * b
-    return total + _at(wide, plane + 1, x, down) * g + _at(wide, plane + 2, x, down) * r
+@intrinsic
+def _shade(
+    _: Any,
+    source: Any,
+    target: Any,
+    row: Any,
+    byte: Any,
+    here: Any,
+    values: Any,
+    along: Any,
+    x: Any,
+    strength: Any,
+) -> Any:
+    """Recolour the COUNT pixels at `[row, byte]`, by the span at `here[values]` and `along[x]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        def at(array: int, *indices: int) -> Memory:
+            kind = signature.args[array]
+            made = context.make_array(kind)(context, builder, given[array])
+            place = [given[index] for index in indices]
+            return Memory(builder, cgutils.get_item_pointer(context, builder, kind, made, place))
+
+        share = given[-1]
+        with builder.if_else(builder.fcmp_ordered("<", share, share.type(1))) as branches:
+            for branch, blended in zip(branches, (True, False), strict=True):
+                with branch:
+                    planes = partial(_plane, at(4, 5), at(6, 7).floats())
+                    blend = Lanes.filled(builder, share) if blended else None
+                    at(1, 2, 3).put_pixels(shade(at(0, 2, 3).pixels(), planes, blend))
+
+    index = types.intp
+    return types.void(source, target, index, index, here, index, along, index, strength), generate
 
 
 def _rows(
     source: np.ndarray,
     target: np.ndarray,
-    planes: np.ndarray,
-    area: tuple[int, int, int, int],
-    first: int,
-    last: int,
+    spans: np.ndarray,
+    starts: np.ndarray,
+    along: np.ndarray,
+    downs: np.ndarray,
+    corner: tuple[int, int],
     strength: Any,
 ) -> None:
-    """Render rows `first` to `last` of the area. Frames are H×3W; see _TO_KERNEL."""
-    top, bottom, left, right = area
-    height, width = bottom - top, right - left
-    wide = np.empty(2 * PLANES * TILE, f32)  # a row of the grid, then its step to the next
-    across = np.empty(width, f32)  # each column's place in the grid
-    for x in range(width):
-        across[x] = min(max((x + 0.5) * GRID / width - 0.5, 0.0), GRID - 1.0)
-    starts = np.empty(GRID, np.int64)  # the first column past each cell's centre
-    for cell in range(GRID):
-        starts[cell] = min(((2 * cell + 1) * width + GRID - 1) // (2 * GRID), width)
-    starts[0], starts[GRID - 1] = 0, width
+    """Render a row for each of `downs`, its place in the grid, from `corner` on.
 
-    y = first
-    while y < last:
-        band = min(int(max((y + 0.5) * GRID / height - 0.5, 0.0)), GRID - 2)
-        end = ((2 * band + 3) * height + GRID - 1) // (2 * GRID)
-        end = last if band == GRID - 2 else min(max(end, y + 1), last)
-        for x0 in range(0, width, TILE):
-            count = min(TILE, width - x0)
-            for cell in range(GRID - 1):
-                begin, stop = max(starts[cell], x0), min(starts[cell + 1], x0 + count)
-                if begin >= stop:
-                    continue
-                place = across[begin:stop]
-                for plane in range(PLANES):
-                    a, b = planes[plane, band, cell], planes[plane, band, cell + 1]
-                    da = planes[plane, band + 1, cell] - a
-                    db = planes[plane, band + 1, cell + 1] - b
-                    base = wide[plane * TILE + begin - x0 :]
-                    step = wide[(PLANES + plane) * TILE + begin - x0 :]
-                    for x in range(stop - begin):
-                        along = place[x] - f32(cell)
-                        base[x] = a + along * (b - a)
-                        step[x] = da + along * (db - da)
+    Frames are H×3W, and must not overlap. See `_spans` and `_columns` for the rest.
+    """
+    top, left = corner
+    width = starts[-1]
+    here, spare = np.empty(spans.shape[1], np.float32), np.zeros((1, 3 * COUNT), np.uint8)
+    for y in range(len(downs)):
+        band = min(int(downs[y]), GRID - 2)
+        down, row = downs[y] - np.float32(band), top + y
+        for i in range(len(here)):
+            here[i] = spans[band, i] + down * (spans[band + 1, i] - spans[band, i])
+        for span in range(GRID - 1):
+            x, end, values = starts[span], starts[span + 1], 2 * _WIDE * span
+            # What overruns a span is written again by the next, but nothing may overrun the row.
+            while x < min(end, width - COUNT + 1):
+                _shade(source, target, row, 3 * (left + x), here, values, along, x, strength)
+                x += COUNT
+            if x < end:
+                for i in range(3 * (end - x)):
+                    spare[0, i] = source[row, 3 * (left + x) + i]
+                _shade(spare, spare, 0, 0, here, values, along, x, strength)
+                for i in range(3 * (end - x)):
+                    target[row, 3 * (left + x) + i] = spare[0, i]
 
-            for row in range(y, end):
-                down = f32(min(max((row + 0.5) * GRID / height - 0.5 - band, 0.0), 1.0))
-                read = source[top + row, 3 * (left + x0) :]
-                write = target[top + row, 3 * (left + x0) :]
-                for x in range(count):
-                    b, g, r = f32(read[3 * x]), f32(read[3 * x + 1]), f32(read[3 * x + 2])
-                    after = _row(wide, 0, x, down, b, g, r)
-                    db, dr = _row(wide, 4, x, down, b, g, r), _row(wide, 8, x, down, b, g, r)
-                    dg = _GREEN_PER_BLUE * db + _GREEN_PER_RED * dr
 
-                    before = _WB * b + _WG * g + _WR * r
-                    toe = min(before, max(before + _at(wide, 12, x, down), _BLACK))
-                    toe = max(toe, _TOP - _WHITE_SLOPE * (_TOP - before))
-                    shoulder = max(before, min(before + _at(wide, 13, x, down), _WHITE))
-                    level = min(max(after, toe), min(shoulder, _BLACK_SLOPE * before))
+def _spans(planes: np.ndarray) -> np.ndarray:
+    """GRID rows, each with every span's values at its start, and then their steps to its end."""
+    spans = np.zeros((GRID, GRID - 1, 2, _WIDE), np.float32)
+    cells = planes.transpose(1, 2, 0)
+    spans[:, :, 0, :PLANES], spans[:, :, 1, :PLANES] = cells[:, :-1], cells[:, 1:] - cells[:, :-1]
+    return spans.reshape(GRID, -1)
 
-                    over = max(max(db, dg), max(dr, _TINY))
-                    under = -min(min(db, dg), min(dr, -_TINY))
-                    ceiling = max(max(b, g), max(r, _BURNT))
-                    colour = min((ceiling - level) * under, level * over) / (over * under)
-                    colour = min(colour, min((_TOP - min(min(b, g), r)) * _PER_BLOWN, _ONE))
 
-                    ob, og, ored = level + colour * db, level + colour * dg, level + colour * dr
-                    if strength < _ONE:
-                        ob, og = b + strength * (ob - b), g + strength * (og - g)
-                        ored = r + strength * (ored - r)
-                    write[3 * x] = np.int32(ob + _HALF)
-                    write[3 * x + 1] = np.int32(og + _HALF)
-                    write[3 * x + 2] = np.int32(ored + _HALF)
-        y = end
+@lru_cache(16)
+def _places(pixels: int) -> np.ndarray:
+    """Of each row or column in the grid, from 0 at the first cell's centre."""
+    return ((np.arange(pixels) + 0.5) * GRID / pixels - 0.5).clip(0, GRID - 1).astype(np.float32)
+
+
+@lru_cache(16)
+def _columns(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each span starts, and how far along its span each column is.
+
+    A span lies between two cells' centres, and the outer ones go on to the frame's edge.
+    """
+    span = np.minimum(np.floor(_places(width)), GRID - 2)
+    return np.searchsorted(span, np.arange(GRID)), np.pad(_places(width) - span, (0, COUNT))
 
 
 @cache
@@ -136,13 +132,14 @@ def _compiled() -> Callable[..., None]:
     signature = types.void(
         types.Array(types.uint8, 2, "C", readonly=True),
         types.uint8[:, ::1],
-        types.float32[:, :, ::1],
-        types.UniTuple(types.int64, 4),
-        types.int64,
-        types.int64,
+        types.float32[:, ::1],
+        types.intp[::1],
+        types.float32[::1],
+        types.float32[::1],
+        types.UniTuple(types.intp, 2),
         types.float32,
     )
-    options: dict[str, Any] = {"nogil": True, "fastmath": True, "error_model": "numpy"}
+    options: dict[str, Any] = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
     try:
         return numba.njit(signature, cache=True, **options)(_rows)
     except (RuntimeError, OSError):  # nowhere to keep a cache: read-only install and home
@@ -166,10 +163,11 @@ class CpuRenderer:
     ) -> np.ndarray:
         """Render `area` of a contiguous H×W×3 uint8 BGR frame, and copy the rest."""
         out = np.empty_like(frame) if out is None else out
+        frame = frame.copy() if np.may_share_memory(frame, out) else frame
         area.copy_outside(frame, out)
         source, target = frame.reshape(len(frame), -1), out.reshape(len(out), -1)
-        levels = (_TO_KERNEL @ coefficients.planes().reshape(PLANES, -1)).reshape(-1, GRID, GRID)
-        kernel, bounds = self._kernel, tuple(area)
+        kernel, spans = self._kernel, _spans(coefficients.planes())
+        columns, downs = _columns(area.width), _places(area.height)
         shares = min(max(area.height * area.width // SHARE_PIXELS, 1), 2 * THREADS)
         # Shares are taken as threads come free, so a busy second core delays nothing.
         queue = iter(range(shares))
@@ -177,7 +175,8 @@ class CpuRenderer:
         def work() -> None:
             for share in queue:
                 first, last = (area.height * edge // shares for edge in (share, share + 1))
-                kernel(source, target, levels, bounds, first, last, strength)
+                corner = area.top + first, area.left
+                kernel(source, target, spans, *columns, downs[first:last], corner, strength)
 
         helping = [self._helpers.submit(work) for _ in range(min(THREADS, shares) - 1)]
         work()

@@ -57,9 +57,7 @@ class CudaRenderer:
 
         def work() -> Tensor:
             picture = image[area.top : area.bottom, area.left : area.right].permute(2, 0, 1)[None]
-            given = picture.contiguous() / 255
-            rendered = render(given, planes[None])
-            picture.copy_(torch.lerp(given, rendered, strength).mul_(255).round_())
+            picture.copy_(render(picture.float().contiguous(), planes[None], strength))
             return image
 
         self._work = captured(work)

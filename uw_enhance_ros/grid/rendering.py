@@ -1,4 +1,4 @@
-"""What rendering means. CUDA runs this; `cpu_renderer.py` is tested against it.
+"""What rendering means. CUDA runs `shade` on tensors, and the CPU's kernel is compiled from it.
 
 A pixel goes through the grid's transform. Its luminance is then held between a toe and a shoulder,
 two lines of slope 1 through the darkest and brightest things near it, so a mark in a shadow or a
@@ -6,7 +6,9 @@ highlight is as deep as the camera saw it. Colour that would leave the gamut is 
 which leaves luminance as it is.
 """
 
-from typing import Final
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, Final
 
 import torch
 from torch import Tensor
@@ -27,32 +29,40 @@ BURNT: Final = 253 / 255
 """No channel is moved past this, or past the pixel's own highest."""
 PLANES: Final = 14
 """Coefficients a cell: the 3×4 transform, then the toe's and the shoulder's intercepts."""
+_TINY = 0.025
+"""Levels of colour that keep a grey pixel from dividing by 0."""
 
 
-def render(image: Tensor, planes: Tensor) -> Tensor:
-    """Recolour B×3×H×W BGR in [0, 1] by B×PLANES×GRID×GRID coefficients."""
+def render(image: Tensor, planes: Tensor, strength: Tensor | None = None) -> Tensor:
+    """Recolour B×3×H×W BGR levels by B×PLANES×GRID×GRID `Coefficients.planes`."""
     wide = functional.interpolate(planes.contiguous(), image.shape[2:], mode="bilinear")
-    return torch.stack(shade(list(image.unbind(1)), list(wide.unbind(1))), 1)
+    return torch.stack(shade(image.unbind(1), partial(wide.select, 1), strength), 1).floor_()
 
 
-def shade(pixel: list[Tensor], c: list[Tensor]) -> list[Tensor]:
-    """The arithmetic of one pixel, element by element so that it fuses into one GPU kernel."""
+def shade(pixel: Sequence[Any], c: Callable[[int], Any], strength: Any = None) -> list[Any]:
+    """One pixel's levels, plus a half so that they can be rounded down.
+
+    Values are tensors or `lanes.Lanes`. With no `strength`, all of the correction is applied.
+    """
+    # In this order few values are wanted at once, so they stay in a processor's registers.
     b, g, r = pixel
-    out = [c[i] * b + c[i + 1] * g + c[i + 2] * r + c[i + 3] for i in (0, 4, 8)]
-    before = LUMA[0] * b + LUMA[1] * g + LUMA[2] * r
-    after = LUMA[0] * out[0] + LUMA[1] * out[1] + LUMA[2] * out[2]
+    after = c(3) + c(0) * b + c(1) * g + c(2) * r
+    before = b * LUMA[0] + g * LUMA[1] + r * LUMA[2]
+    toe = before.minimum((before + c(12)).clamp_min(255 * BLACK))
+    level = after.maximum(toe).maximum(before * WHITE_SLOPE + 255 * (1 - WHITE_SLOPE))
+    shoulder = before.maximum((before + c(13)).clamp_max(255 * WHITE))
+    level = level.minimum(shoulder.minimum(before * BLACK_SLOPE))
 
-    toe = torch.minimum(before, (before + c[12]).clamp(min=BLACK))
-    toe = torch.maximum(toe, 1 - WHITE_SLOPE * (1 - before))
-    shoulder = torch.maximum(before, (before + c[13]).clamp(max=WHITE))
-    shoulder = torch.minimum(shoulder, BLACK_SLOPE * before)
-    level = torch.minimum(torch.maximum(after, toe), shoulder)
+    db, dr = (c(i + 3) + c(i) * b + c(i + 1) * g + c(i + 2) * r for i in (4, 8))
+    above = b.maximum(g).maximum(r).clamp_min(255 * BURNT) - level
+    unclipped = (b.minimum(g).minimum(r) * (-1 / (255 * BLOWN)) + 1 / BLOWN).clamp_max(1)
+    dg = db * (-LUMA[0] / LUMA[1]) + dr * (-LUMA[2] / LUMA[1])
+    over = db.maximum(dg).maximum(dr).clamp_min(_TINY)
+    under = db.minimum(dg).minimum(dr).clamp_max(-_TINY)
+    # The least of above ÷ over and level ÷ −under, with one division.
+    colour = unclipped.minimum((above * under).maximum(level * over * -1) / (over * under))
 
-    db, dg, dr = (channel - after for channel in out)
-    over = torch.maximum(torch.maximum(db, dg), dr).clamp(min=1e-4)
-    under = (-torch.minimum(torch.minimum(db, dg), dr)).clamp(min=1e-4)
-    ceiling = torch.maximum(torch.maximum(b, g), r).clamp(min=BURNT)
-    colour = torch.minimum((ceiling - level) / over, level / under)
-    colour = torch.minimum(colour, (1 - torch.minimum(torch.minimum(b, g), r)) / BLOWN)
-    colour = colour.clamp(max=1.0)
-    return [level + colour * db, level + colour * dg, level + colour * dr]
+    out = [level + 0.5 + colour * difference for difference in (db, dg, dr)]
+    if strength is None:
+        return out
+    return [own + 0.5 + strength * (new - 0.5 - own) for own, new in zip(pixel, out, strict=True)]
