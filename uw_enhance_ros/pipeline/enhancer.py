@@ -158,11 +158,13 @@ class Enhancer:
         renderer: Renderer | None = None,
     ) -> _Setup:
         try:
-            estimator = Estimator(settings.model, settings.weights, device)
+            any_gpu = settings.device == "auto" and not failure
+            estimator = Estimator(settings.model, settings.weights, device, any_gpu=any_gpu)
             renderer = renderer or (CpuRenderer() if device == CPU else CudaRenderer(device))
         except DeviceError as error:
             return self._leave_gpu(settings, error)
         pacer = Pacer(estimator, self._live)
+        pacer.prepare(self._previous, settings.contrast)
         return _Setup(settings, device, estimator, pacer, renderer, Smoother(), failure)
 
     def _leave_gpu(self, settings: Settings, error: DeviceError) -> _Setup:
@@ -179,7 +181,7 @@ def _estimate(setup: _Setup, view: View, still: bool, cut: bool) -> Estimate:
         return setup.estimator(view, settings.contrast)
     fresh = cut or not setup.smoother.has_history or settings.render == "native"
     estimate = setup.pacer(view, settings.contrast, settings.smoothing, fresh)
-    return setup.smoother(estimate, view, settings.smoothing, cut)
+    return setup.smoother(estimate, view, settings.smoothing, cut or setup.pacer.starts_over)
 
 
 def _apply(

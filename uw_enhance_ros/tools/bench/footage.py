@@ -1,26 +1,42 @@
-"""Generated frames to time things on, in each encoding that a camera may use."""
+"""Frames to time things on, in each encoding that a camera may use."""
 
+from collections.abc import Iterator
+from contextlib import closing
 from functools import cache
 from itertools import islice
+from pathlib import Path
 
 import cv2
 import numpy as np
 
+from uw_enhance_ros.media.opening import open_recording
 from uw_enhance_ros.media.pixels import encode_jpeg
+from uw_enhance_ros.media.recording import Frame
 
 Size = tuple[int, int]
 VGA, HD, UHD = (640, 480), (1920, 1080), (3840, 2160)
 ENCODINGS = ("bgr8", "bayer_rggb8", "yuyv", "jpeg")
+LOOPED = 16
+"""Frames that are played to and fro. Each takes its full size in memory, in two processes."""
+
+
+def moving(size: Size, clip: Path | None, count: int) -> Iterator[np.ndarray]:
+    """The first frames of a recording, or of a generated flyover, stretched to `size`."""
+    if clip is None:
+        rng = np.random.default_rng(0)
+        noise = rng.integers(4, size=(size[1] + count, size[0], 3), dtype=np.uint8)
+        for number, picture in enumerate(_flyover(count)):  # with sensor noise at full size
+            yield cv2.add(cv2.resize(picture, size), noise[number:][: size[1]])
+        return
+    with closing(open_recording(clip)) as source:
+        found = (item for item in source.items(source.choose([])[:1]) if isinstance(item, Frame))
+        yield from (cv2.resize(frame.picture, size) for frame in islice(found, count))
 
 
 @cache
-def frames(size: Size) -> list[np.ndarray]:
-    """A camera that drifts to and fro, with sensor noise at full size, so that it can loop."""
-    rng = np.random.default_rng(0)
-    forward = [
-        cv2.add(cv2.resize(picture, size), rng.integers(4, size=(*size[::-1], 3), dtype=np.uint8))
-        for picture in _pass()
-    ]
+def frames(size: Size, clip: Path | None = None) -> list[np.ndarray]:
+    """A camera that drifts to and fro, so that it can loop."""
+    forward = list(moving(size, clip, LOOPED))
     return forward + forward[-2:0:-1]
 
 
@@ -44,7 +60,7 @@ def name(size: Size) -> str:
 
 
 @cache
-def _pass() -> list[np.ndarray]:
+def _flyover(count: int) -> list[np.ndarray]:
     from uw_enhance_ros.simulation.flyover import Flyover
 
-    return list(islice(Flyover(960, 540, frames=200), 6))
+    return list(islice(Flyover(960, 540, frames=200), count))

@@ -1,10 +1,9 @@
 """`Enhancer`, from uint8 to uint8, beside the baseline."""
 
-import statistics
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
-from itertools import count
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,40 +15,41 @@ from uw_enhance_ros.tools.tables import table
 
 ROUNDS = 3
 """The contenders take turns, so that a change in the machine's mood falls on all of them."""
-
+FRAMES = 60
+"""Of each clip, played forwards at 30 Hz. The first is a cut, and is counted."""
 
 Contenders = dict[str, Callable[[np.ndarray, float], object]]
 
 
-def enhancer_table(models: Sequence[str], settings: Mapping[str, Any]) -> Iterator[str]:
+def enhancer_table(
+    models: Sequence[str], settings: Mapping[str, Any], clips: Sequence[Path] = ()
+) -> Iterator[str]:
     contenders: Contenders = {
         "baseline": lambda frame, _: baseline(frame),
         "copying the frame": lambda frame, _: frame.copy(),
     }
     with ExitStack() as stack:
         for model in models:
-            chosen = {**settings, "model": model}
-            enhancer = stack.enter_context(Enhancer(**chosen))
+            enhancer = stack.enter_context(Enhancer(**{**settings, "model": model}))
             contenders[f"{model} on {enhancer.device}"] = enhancer
-            contenders[f"{model}, estimating every frame"] = stack.enter_context(
-                Enhancer(**{**chosen, "smoothing": 0})
-            )
-        yield _timed(contenders)
+        sizes = footage.VGA, footage.HD, footage.UHD
+        columns = [_timed(contenders, size, clips or [None]) for size in sizes]
+    heading = ["Mean ms (99th percentile), times the baseline's speed", *map(footage.name, sizes)]
+    yield table(heading, zip(contenders, *columns, strict=True))
 
 
-def _timed(contenders: Contenders) -> str:
-    sizes = footage.VGA, footage.HD, footage.UHD
-    rows = {name: [name] for name in contenders}
-    stamps = count()
-    for size in sizes:
-        times: dict[str, list[float]] = {name: [] for name in contenders}
+def _timed(contenders: Contenders, size: footage.Size, clips: Sequence[Path | None]) -> list[str]:
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for clip in clips:
+        frames = list(footage.moving(size, clip, FRAMES))
         for _ in range(ROUNDS):
             for name, enhance in contenders.items():
-                for frame in footage.frames(size) * 3:
-                    stamp, start = next(stamps) / 30, time.perf_counter()
-                    enhance(frame, stamp)
-                    times[name].append(time.perf_counter() - start)
-        medians = {name: statistics.median(taken) for name, taken in times.items()}
-        for name, median in medians.items():
-            rows[name].append(f"{1000 * median:.2f} ms, {medians['baseline'] / median:.1f}×")
-    return table(["Enhancer", *map(footage.name, sizes)], rows.values())
+                for number, frame in enumerate(frames):
+                    start = time.perf_counter()
+                    enhance(frame, number / 30)
+                    times[name].append(1000 * (time.perf_counter() - start))
+    usual = np.mean(times["baseline"])
+    return [
+        f"{np.mean(taken):.2f} ({np.percentile(taken, 99):.1f}), {usual / np.mean(taken):.1f}×"
+        for taken in times.values()
+    ]

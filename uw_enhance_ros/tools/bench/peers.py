@@ -18,13 +18,15 @@ import numpy as np
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from uw_enhance_ros.ros.inputs import qos
-from uw_enhance_ros.ros.messages import image_message, nanoseconds, set_stamp
+from uw_enhance_ros.ros.messages import TOPICS, Canvas, image_message, nanoseconds, set_stamp
 from uw_enhance_ros.ros.running import LightNode, ros_context, spin_until
 from uw_enhance_ros.ros.startup import keep_large_buffers
 from uw_enhance_ros.tools.probe import probing, wait_until
 
 UPSET_EVERY = 3.0
 """Seconds between a soak's changes."""
+JPEG_BYTES = {"image/compressed": 500_000, "preview/compressed": 150_000}
+"""About what the node gives at 1080p."""
 
 
 def camera(namespace: str, log: str, frames: str, encoding: str, rate: float, upset: bool) -> None:
@@ -90,12 +92,23 @@ def _visit(namespace: str) -> None:
         time.sleep(UPSET_EVERY / 2)
 
 
-def pass_through(namespace: str) -> None:
-    """The least a Python node can do with a frame."""
+def pass_through(namespace: str, topics: Sequence[str]) -> None:
+    """The least a Python node can do with a raw frame, and publish these topics at their sizes."""
     node = LightNode("uw_enhance", namespace)
-    node.create_subscription(
-        Image, "image", node.create_publisher(Image, "~/image", qos(True)).publish, qos(True)
-    )
+    publishers = {t: node.create_publisher(TOPICS[t], f"~/{t}", qos(True)) for t in topics}
+    maps, blanks = Canvas("32FC1"), {topic: TOPICS[topic]() for topic in topics}
+    for topic, size in JPEG_BYTES.items():
+        if topic in blanks:
+            blanks[topic].data.frombytes(bytes(size))
+
+    def forward(frame: Image) -> None:
+        maps.pixels(frame.height, frame.width)
+        messages = blanks | {"image": frame, "transmission": maps.message, "rmt": maps.message}
+        for topic, publisher in publishers.items():
+            messages[topic].header = frame.header
+            publisher.publish(messages[topic])
+
+    node.create_subscription(Image, "image", forward, qos(True))
     spin_until(node, threading.Event())
 
 

@@ -37,14 +37,25 @@ class Readings:
     """The node's resident megabytes, each second."""
     first_frame: float
     """Seconds from starting the node."""
+    busy: float = 0.0
+    """Seconds of processor time that the node took."""
+
+    def cost(self) -> float:
+        """Milliseconds of the node's processor time for each frame that came out."""
+        return 1000 * self.busy / max(*map(len, self.arrivals.values()), 1)
 
     def rate(self, topic: str) -> float:
         return len(self.arrivals[topic]) / self.seconds
 
     def latency(self, topic: str, percentile: float = 50) -> float:
         """Milliseconds."""
-        delays = [arrived - stamp for stamp, arrived in self.arrivals[topic].items()]
-        return float(np.percentile(delays, percentile)) / 1e6 if delays else np.nan
+        return float(np.percentile(self._delays(topic), percentile))
+
+    def mean_latency(self, topic: str) -> float:
+        return float(np.mean(self._delays(topic)))
+
+    def _delays(self, topic: str) -> list[float]:
+        return [(end - start) / 1e6 for start, end in self.arrivals[topic].items()] or [np.nan]
 
     def longest_gap(self, topic: str) -> float:
         """Milliseconds."""
@@ -69,6 +80,9 @@ class Trial:
     """To switch among, with size changes, bad frames and passing subscribers as well."""
     hosts: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """What to put before the command of the 'camera', the 'node' or the 'subscriber'."""
+    clip: Path | None = None
+    """What the camera plays, in place of the generated flyover."""
+    namespace: str = field(default_factory=lambda: next(_namespaces))
 
     def run(self, seconds: float, during: Callable[[int], None] = lambda _: None) -> Readings:
         """`during` is called with the number of each second."""
@@ -81,13 +95,14 @@ class Trial:
                     _check(processes, time.time_ns() - started < 60e9)
                     time.sleep(0.05)
                 time.sleep(WARM_UP)
-                begin, memory = time.time_ns(), []
+                node, memory = psutil.Process(processes[-1].pid), []
+                begin, before = time.time_ns(), sum(node.cpu_times()[:2])
                 for second in range(round(seconds)):
                     during(second)
                     time.sleep(max(second + 1 - (time.time_ns() - begin) / 1e9, 0))
                     _check(processes)
-                    memory.append(psutil.Process(processes[-1].pid).memory_info().rss / 1e6)
-                end = time.time_ns()
+                    memory.append(node.memory_info().rss / 1e6)
+                end, busy = time.time_ns(), sum(node.cpu_times()[:2]) - before
                 time.sleep(0.5)
             sent = {
                 stamp for stamp in map(int, sent_log.read_text().split()) if begin <= stamp < end
@@ -99,13 +114,13 @@ class Trial:
         for topic, stamp, arrived in lines:
             if int(stamp) in sent:
                 arrivals[topic][int(stamp)] = int(arrived)
-        return Readings(
-            (end - begin) / 1e9, sent, arrivals, memory, (int(lines[0][2]) - started) / 1e9
-        )
+        first_frame = (int(lines[0][2]) - started) / 1e9
+        return Readings((end - begin) / 1e9, sent, arrivals, memory, first_frame, busy)
 
     def _start(self, stack: ExitStack, sent_log: Path, log: Path) -> list[subprocess.Popen]:
-        namespace, frames = next(_namespaces), log.with_name("frames.npz")
-        pictures = footage.frames(self.size) + (footage.frames((1280, 720)) if self.models else [])
+        namespace, frames = self.namespace, log.with_name("frames.npz")
+        sizes = [self.size, (1280, 720)] if self.models else [self.size]
+        pictures = [picture for size in sizes for picture in footage.frames(size, self.clip)]
         np.savez(frames, *(footage.encoded(picture, self.encoding) for picture in pictures))
 
         def peer(role: str, **keywords: Any) -> list[str]:
@@ -138,7 +153,8 @@ class Trial:
             start("subscriber", listener),
         ]
         time.sleep(1)  # so that the node's start is timed alone
-        return [*peers, start("node", peer("pass_through") if self.settings is None else node)]
+        through = peer("pass_through", topics=self.topics)
+        return [*peers, start("node", through if self.settings is None else node)]
 
 
 def _check(processes: Sequence[subprocess.Popen], in_time: bool = True) -> None:

@@ -1,0 +1,144 @@
+"""The CPU's loop over pixels, which Numba compiles around `rendering.shade`."""
+
+import inspect
+import zlib
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from typing import Any
+
+import numba
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from uw_enhance_ros.grid import lanes, rendering
+from uw_enhance_ros.grid.correction import GRID
+from uw_enhance_ros.grid.lanes import COUNT, Lanes, Memory
+from uw_enhance_ros.grid.rendering import PLANES, shade
+
+_WIDE = 16
+"""PLANES, rounded up to whole vectors."""
+
+
+def _plane(span: Memory, along: Lanes, plane: int) -> Lanes:
+    return span.number(plane) + along * span.number(_WIDE + plane)
+
+
+def _shading(
+    _: Any,
+    source: Any,
+    target: Any,
+    row: Any,
+    byte: Any,
+    here: Any,
+    values: Any,
+    along: Any,
+    x: Any,
+    strength: Any,
+) -> Any:
+    """Recolour the COUNT pixels at `[row, byte]`, by the span at `here[values]` and `along[x]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        def at(array: int, *indices: int) -> Memory:
+            kind = signature.args[array]
+            made = context.make_array(kind)(context, builder, given[array])
+            place = [given[index] for index in indices]
+            return Memory(builder, cgutils.get_item_pointer(context, builder, kind, made, place))
+
+        share = given[-1]
+        with builder.if_else(builder.fcmp_ordered("<", share, share.type(1))) as branches:
+            for branch, blended in zip(branches, (True, False), strict=True):
+                with branch:
+                    planes = partial(_plane, at(4, 5), at(6, 7).floats())
+                    blend = Lanes.filled(builder, share) if blended else None
+                    at(1, 2, 3).put_pixels(shade(at(0, 2, 3).pixels(), planes, blend))
+
+    index = types.intp
+    return types.void(source, target, index, index, here, index, along, index, strength), generate
+
+
+_shade: Any = intrinsic(_shading)
+
+
+def _rows(
+    source: np.ndarray,
+    target: np.ndarray,
+    spans: np.ndarray,
+    starts: np.ndarray,
+    along: np.ndarray,
+    downs: np.ndarray,
+    corner: tuple[int, int],
+    strength: Any,
+) -> None:
+    """Render a row for each of `downs`, its place in the grid, from `corner` on.
+
+    Frames are H×3W, and must not overlap. See `spans_of` and `columns` for the rest.
+    """
+    top, left = corner
+    width = starts[-1]
+    here, spare = np.empty(spans.shape[1], np.float32), np.zeros((1, 3 * COUNT), np.uint8)
+    for y in range(len(downs)):
+        band = min(int(downs[y]), GRID - 2)
+        down, row = downs[y] - np.float32(band), top + y
+        for i in range(len(here)):
+            here[i] = spans[band, i] + down * (spans[band + 1, i] - spans[band, i])
+        for span in range(GRID - 1):
+            x, end, values = starts[span], starts[span + 1], 2 * _WIDE * span
+            # What overruns a span is written again by the next, but nothing may overrun the row.
+            while x < min(end, width - COUNT + 1):
+                _shade(source, target, row, 3 * (left + x), here, values, along, x, strength)
+                x += COUNT
+            if x < end:
+                for i in range(3 * (end - x)):
+                    spare[0, i] = source[row, 3 * (left + x) + i]
+                _shade(spare, spare, 0, 0, here, values, along, x, strength)
+                for i in range(3 * (end - x)):
+                    target[row, 3 * (left + x) + i] = spare[0, i]
+
+
+def spans_of(planes: np.ndarray) -> np.ndarray:
+    """GRID rows, each with every span's values at its start, and then their steps to its end."""
+    spans = np.zeros((GRID, GRID - 1, 2, _WIDE), np.float32)
+    cells = planes.transpose(1, 2, 0)
+    spans[:, :, 0, :PLANES], spans[:, :, 1, :PLANES] = cells[:, :-1], cells[:, 1:] - cells[:, :-1]
+    return spans.reshape(GRID, -1)
+
+
+@lru_cache(16)
+def places(pixels: int) -> np.ndarray:
+    """Of each row or column in the grid, from 0 at the first cell's centre."""
+    return ((np.arange(pixels) + 0.5) * GRID / pixels - 0.5).clip(0, GRID - 1).astype(np.float32)
+
+
+@lru_cache(16)
+def columns(width: int) -> tuple[np.ndarray, np.ndarray]:
+    """Where each span starts, and how far along its span each column is.
+
+    A span lies between two cells' centres, and the outer ones go on to the frame's edge.
+    """
+    span = np.minimum(np.floor(places(width)), GRID - 2)
+    return np.searchsorted(span, np.arange(GRID)), np.pad(places(width) - span, (0, COUNT))
+
+
+@cache
+def compiled() -> Callable[..., None]:
+    """Takes a second the first time after an install; Numba then keeps it on disk."""
+    signature = types.void(
+        types.Array(types.uint8, 2, "C", readonly=True),
+        types.uint8[:, ::1],
+        types.float32[:, ::1],
+        types.intp[::1],
+        types.float32[::1],
+        types.float32[::1],
+        types.UniTuple(types.intp, 2),
+        types.float32,
+    )
+    # Numba's cache watches this file alone, so the name stands for the others.
+    others = "".join(map(inspect.getsource, (lanes, rendering)))
+    _rows.__qualname__ = f"_rows_{zlib.crc32(others.encode())}"
+    options: dict[str, Any] = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
+    try:
+        return numba.njit(signature, cache=True, **options)(_rows)
+    except (RuntimeError, OSError):  # nowhere to keep a cache: read-only install and home
+        return numba.njit(signature, **options)(_rows)
