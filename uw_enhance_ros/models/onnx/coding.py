@@ -31,6 +31,14 @@ class Coding(NamedTuple):
         in_levels = whole or max(stated.get("mean", PLAIN_MEAN)) > 1
         return cls(**{"range": LEVELS if in_levels else UNIT, **stated})
 
+    @property
+    def is_normalised(self) -> bool:
+        return (self.mean, self.std) != (PLAIN_MEAN, PLAIN_STD)
+
+    @property
+    def is_unit(self) -> bool:
+        return self.range == UNIT and not self.is_normalised
+
     def encode(self, picture: np.ndarray) -> np.ndarray:
         """From H×W×3 float32 BGR in [0, 1]."""
         scale, black = self._line()
@@ -43,13 +51,14 @@ class Coding(NamedTuple):
     def swapped(self) -> "Coding":
         return self._replace(channels=self.channels[::-1])
 
-    def lines(self, side: str) -> list[str]:
+    def lines(self, side: str) -> str:
         """Its range and any mean and deviation, as a description gives them."""
-        keys = ["range", *(["mean", "std"] if self[1:3] != (PLAIN_MEAN, PLAIN_STD) else [])]
-        return [f"{side}_{k}: [{', '.join(f'{n:g}' for n in getattr(self, k))}]" for k in keys]
+        keys = ["range", "mean", "std"] if self.is_normalised else ["range"]
+        numbers = {key: ", ".join(f"{n:g}" for n in getattr(self, key)) for key in keys}
+        return ", ".join(f"'{side}_{key}: [{text}]'" for key, text in numbers.items())
 
     def __str__(self) -> str:
-        normalised = ", normalised" * (self[1:3] != (PLAIN_MEAN, PLAIN_STD))
+        normalised = ", normalised" * self.is_normalised
         return f"{self.channels.upper()} in {self.range[0]:g} to {self.range[1]:g}{normalised}"
 
     def _line(self) -> tuple[np.ndarray, np.ndarray]:
