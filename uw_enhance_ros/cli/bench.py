@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from pathlib import Path
 
 from uw_enhance_ros.cli.arguments import add_settings, checked, settings_of, whole
 from uw_enhance_ros.models import MODELS
@@ -9,7 +10,7 @@ from uw_enhance_ros.ros.environment import isolate, profile_environment
 from uw_enhance_ros.settings import Choice, Settings, as_parameter
 
 USUAL = ("enhancer", "node", "recordings")
-PARTS = (*USUAL, "variants", "soak", "tether")
+PARTS = (*USUAL, "variants", "soak", "tether", "onnx")
 SECONDS, SOAK_SECONDS = 10, 1200
 
 
@@ -26,6 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=whole(2, 10**6),
         help=f"of each run; default {SECONDS}, soak {SOAK_SECONDS}",
     )
+    add(
+        "--footage",
+        nargs="+",
+        type=Path,
+        default=[],
+        metavar="CLIP",
+        help="recordings to time the enhancer on, the first also for the node; default a generated "
+        "flyover",
+    )
     add("--all-models", action="store_true", help="time every model, not just --model")
     add_settings(parser, Settings.declared())
 
@@ -33,18 +43,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     isolate()
     os.environ.update(profile_environment())
-    from uw_enhance_ros.tools.bench import library, node, recordings, tether
+    from uw_enhance_ros.tools.bench import library, node, onnx_model, recordings, tether
 
     settings = {name: as_parameter(value) for name, value in settings_of(args).items()}
     models = list(MODELS) if args.all_models else [settings.get("model", Settings.model)]
     seconds = args.seconds or SECONDS
+    clip = args.footage[0] if args.footage else None
     parts = {  # generators, so only those asked for run
-        "enhancer": library.enhancer_table(models, settings),
-        "node": node.node_table(settings, seconds),
+        "enhancer": library.enhancer_table(models, settings, args.footage),
+        "node": node.node_table(settings, seconds, clip),
         "recordings": recordings.recordings_table(models, settings),
         "variants": node.variants_table(models, settings, seconds),
         "soak": node.soak(settings, args.seconds or SOAK_SECONDS),
         "tether": tether.tether_table(settings, seconds),
+        "onnx": onnx_model.onnx_table(settings, seconds, clip),
     }
     for name in args.parts or USUAL:
         for text in parts[name]:

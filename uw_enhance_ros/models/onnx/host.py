@@ -76,7 +76,7 @@ class Host:
                 result, seconds = self._connection.recv()
             except (EOFError, OSError):
                 raise ModelError(
-                    f"ONNX Runtime stopped with status {self._process.wait()}"
+                    f"ONNX Runtime's process ended with status {self._process.wait()}"
                 ) from None
             except KeyboardInterrupt:  # its answer would be taken for the next request's
                 self.close()

@@ -77,9 +77,10 @@ def load_onnx(name: str, gpu: int | None) -> tuple[OnnxModel, WeightsFile]:
         except EnhanceError as error:
             raise WeightsError(f"{path} is refused: {error}") from None
         on_failure.pop_all()
+    if gpu is not None and not loaded.on_gpu and torch.cuda.is_available():
+        advice = "install onnxruntime-gpu in place of onnxruntime, built for this CUDA"
+        warnings.warn(f"{path.name} runs on the CPU; {advice}", RuntimeWarning, stacklevel=2)
     for doubt in loaded.doubts:
-        warnings.warn(
-            f"{path.name} is used as described, but {doubt}", RuntimeWarning, stacklevel=2
-        )
+        warnings.warn(f"{path.name} is accepted, but {doubt}", RuntimeWarning, stacklevel=2)
     file = WeightsFile(path, loaded.sha256, (), loaded.companions, loaded.usage)
     return OnnxModel(host, loaded), file

@@ -124,18 +124,18 @@ def _fault(pictures: Pictures, outputs: Pictures) -> str | None:
 
 
 def _likely_ranges(network: Network, pictures: Pictures) -> str | None:
-    """The lines for usual codings with which it passes: alike on both sides if that will do."""
-    passing: list[tuple[bool, float, Coding, Coding]] = []
+    """The lines for the usual codings that come nearest the clear scene; in a tie, alike ones."""
+    passing: list[tuple[float, Coding, Coding]] = []
     for given in (c._replace(channels=network.given.channels) for c in USUAL):
         raw = [network.raw(given.encode(picture))[0] for picture in pictures]
         for taken in (c._replace(channels=network.taken.channels) for c in USUAL):
             outputs = [taken.decode(values) for values in raw]
             if not _fault(pictures, outputs):
-                is_mixed = given[:3] != taken[:3]
-                passing.append((is_mixed, _error(np.array(outputs), pictures[0]), given, taken))
+                error = _error(outputs[0], pictures[0]) + _error(np.array(outputs), pictures[0])
+                passing.append((error + UNSEEN_ERROR * (given[:3] != taken[:3]), given, taken))
     if not passing:
         return None
-    *_, given, taken = min(passing)
+    _, given, taken = min(passing)
     return f"{given.lines('input')}, {taken.lines('output')}"
 
 
