@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,12 @@ LONGEST_SKIP = 2**24
 """Bytes. A shorter jump ahead skips padding or an index, and is filled in at once. A longer one
 visits the file's end, and the reader will be back."""
 BLOCK = 2**20
+
+
+def combined(digests: Sequence[str]) -> str:
+    """One file's own hash; for several, the hash of their hashes, one to a line."""
+    lines = "".join(f"{digest}\n" for digest in digests)
+    return digests[0] if len(digests) == 1 else hashlib.sha256(lines.encode()).hexdigest()
 
 
 class ContentHash:

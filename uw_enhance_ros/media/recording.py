@@ -1,6 +1,5 @@
 """What every reader gives and every writer takes."""
 
-import hashlib
 import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -12,13 +11,34 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias, Union
 import numpy as np
 
 from uw_enhance_ros.errors import MediaError
-from uw_enhance_ros.media.hashing import ContentHash
+from uw_enhance_ros.media.hashing import ContentHash, combined
 
 if TYPE_CHECKING:
     from av import Packet
 
 EARLIEST_DATE = 10**18
 """Times in nanoseconds before this, in 2001, count from a boot or a start and are not dates."""
+FOREVER = 2**62
+"""Nanoseconds: longer than any recording."""
+
+
+class Span(NamedTuple):
+    """A part of a recording, in nanoseconds from its first frame. `end` is not in it."""
+
+    start: int = 0
+    end: int = FOREVER
+
+    @classmethod
+    def of_seconds(cls, start: float | None, end: float | None) -> "Span":
+        return cls(round((start or 0) * 10**9), FOREVER if end is None else round(end * 10**9))
+
+    @property
+    def is_whole(self) -> bool:
+        return self == Span()
+
+    def holds(self, time: int) -> bool:
+        """One that starts at 0 also holds what was recorded before the first frame."""
+        return (not self.start or self.start <= time) and time < self.end
 
 
 @dataclass(frozen=True)
@@ -54,7 +74,7 @@ class Frame(NamedTuple):
     camera: str
     """A bag's topic; empty for video and pictures."""
     number: int
-    """From 0, for each camera, counting frames that could not be read."""
+    """From 0, for each camera and each span, counting frames that could not be read."""
     time: int
     """When it was recorded, in nanoseconds: since 1970 if the recording says."""
     stamp: int
@@ -103,6 +123,10 @@ class Recording:
         self.files = [path]
         """Its pictures or splits, in order."""
         self.cameras = [""]
+        self.origin: int | None = None
+        """The time of the first frame of any camera, from which seconds count."""
+        self.span = Span()
+        """What `items` gives. The reader seeks to it."""
         self.companions: dict[str, bytes] = {}
         """Files that go beside a video made from this one, by suffix, as `.ass` telemetry does."""
         self.losses: list[str] = []
@@ -120,9 +144,16 @@ class Recording:
     def frame_count(self, cameras: Collection[str]) -> int | None:
         return None
 
+    def length(self) -> int:
+        """Nanoseconds from the first frame to the end of the last."""
+        raise NotImplementedError
+
     def items(self, cameras: Collection[str]) -> Iterator[Item]:
         """The Frames of these cameras in order, among whatever else was recorded."""
         raise NotImplementedError
+
+    def frames(self, cameras: Collection[str]) -> Iterator[Frame]:
+        return (item for item in self.items(cameras) if isinstance(item, Frame))
 
     def close(self) -> None:
         """Release files."""
@@ -150,12 +181,16 @@ class Recording:
         return self.files
 
     def sha256(self, file: Path | None = None) -> str:
-        """As `sha256sum` gives for one file; for several, of their hashes, one to a line."""
-        digests = [
-            self._hash_of(each).hexdigest() for each in ([file] if file else self.content_files())
-        ]
-        lines = "".join(f"{digest}\n" for digest in digests)
-        return digests[0] if len(digests) == 1 else hashlib.sha256(lines.encode()).hexdigest()
+        """Of one of its files, or of all of them."""
+        files = [file] if file else self.content_files()
+        return combined([self._hash_of(each).hexdigest() for each in files])
+
+    def _share_in_span(self, frames: int) -> int:
+        """About how many of all its frames the span holds."""
+        if self.span.is_whole:
+            return frames
+        length = max(self.length(), 1)
+        return round(frames * max(min(self.span.end, length) - self.span.start, 0) / length)
 
     def _hash_of(self, file: Path) -> ContentHash:
         return self._hashes.setdefault(file, ContentHash(file))

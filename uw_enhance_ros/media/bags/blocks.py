@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
+from uw_enhance_ros.media.bags.ros1_messages import Ros1Converter
 from uw_enhance_ros.media.bags.storage import Hole, Storage
 from uw_enhance_ros.media.recording import Record, Topic
 
@@ -29,6 +30,8 @@ class Message(NamedTuple):
 class Block(NamedTuple):
     time: int
     """Its earliest log time."""
+    last: int
+    """Its latest."""
     offset: int
     end: int
     channels: frozenset[int]
@@ -42,6 +45,7 @@ class BlockFile(Storage):
         super().__init__()
         self._file = file
         self._size = file.seek(0, os.SEEK_END)
+        self._convert = Ros1Converter()
         self._topics: dict[int, Topic] = {}
         self._blocks: list[Block] = []
 
@@ -50,7 +54,7 @@ class BlockFile(Storage):
         blocks = [
             (block.time, place, block)
             for place, block in enumerate(self._blocks)
-            if block.time >= since
+            if block.last >= since
             and (names is None or not block.channels or block.channels & wanted)
         ]
         waiting: list[tuple[int, int, int, Record | Hole]] = []  # blocks may overlap in time
@@ -62,7 +66,7 @@ class BlockFile(Storage):
                     heapq.heappush(waiting, (time, place, number, Hole()))
                     continue
                 time = max(time, item.time)
-                if item.channel in wanted:
+                if item.channel in wanted and item.time >= since:
                     heapq.heappush(waiting, (item.time, place, number, self._record(item)))
         while waiting:
             yield heapq.heappop(waiting)[-1]
@@ -71,7 +75,7 @@ class BlockFile(Storage):
         raise NotImplementedError
 
     def _record(self, message: Message) -> Record | Hole:
-        return Record(self._topics[message.channel], *message[1:])
+        return self._convert(Record(self._topics[message.channel], *message[1:]))
 
     def _survey(self, parts: Iterable[tuple[int, int, list[Message | Hole]]]) -> Counter[int]:
         """Makes the blocks from each part's offset, end and content. Gives each channel's count."""
@@ -85,11 +89,12 @@ class BlockFile(Storage):
             times = [message.time for message in messages] or [self.end]
             whole = len(messages) == len(items)
             channels = frozenset(message.channel for message in messages if whole)
-            block = Block(min(times), offset, end, channels)
+            block = Block(min(times), max(times), offset, end, channels)
             last = self._blocks[-1] if self._blocks else None
             if last and last.end == offset and end - last.offset < WINDOW:
                 channels = channels | last.channels if channels and last.channels else frozenset()
-                block = Block(min(block.time, last.time), self._blocks.pop().offset, end, channels)
+                span = min(block.time, last.time), max(block.last, last.last)
+                block = Block(*span, self._blocks.pop().offset, end, channels)
             self._blocks.append(block._replace(channels=shared.setdefault(channels, channels)))
             self.start, self.end = self.start or min(times), max(self.end, *times)
         return counts

@@ -20,11 +20,19 @@ class _Label(NamedTuple):
     frame_id: str
 
 
+def stamp_and_frame_id(record: Record, message: Any) -> tuple[int, str]:
+    """Of a camera's message, which is `record` parsed. The stamp is nanoseconds."""
+    foxglove = record.topic.type in types.VIDEO_NAMES
+    time = message.timestamp if foxglove else message.header.stamp
+    return time.sec * 10**9 + time.nanosec, (message if foxglove else message.header).frame_id
+
+
 class CameraDecoder:
     """Gives only whole frames, and keeps the account of the rest."""
 
-    def __init__(self, topic: Topic, bit_depth: int) -> None:
-        self.topic = topic
+    def __init__(self, topic: Topic, bit_depth: int, start: int = 0) -> None:
+        """Messages logged before `start` only lead up to the first frame, and are not counted."""
+        self.topic, self._start = topic, start
         self.images = MessageDecoder(bit_depth)
         self._video: PacketDecoder | None = None
         self._clock, self._find_gap = FrameClock(), GapFinder()
@@ -33,7 +41,7 @@ class CameraDecoder:
         self._cause = ""
 
     def frames(self, record: Record) -> Iterator[Frame]:
-        self._seen += 1
+        self._seen += record.time >= self._start
         try:
             yield from self._frames(record, types.parse(record))
         except FrameError as error:
@@ -52,7 +60,11 @@ class CameraDecoder:
         """`expected` is the number of messages that the bag says it holds."""
         name, total = self.topic.name, max(expected, self._seen)
         lost = total - self._decoded - self._leading
-        if self._video and self._video.breaks <= bool(self._leading) and self._decoded:
+        if (
+            self._video
+            and self._video.breaks <= bool(self._leading or self._start)
+            and self._decoded
+        ):
             lost *= bool(self._interruptions)  # or the others held only the stream's parameters
         if lost > 0:
             cause = self._cause or "they are damaged, or depend on frames that are missing"
@@ -72,17 +84,15 @@ class CameraDecoder:
 
     def _frames(self, record: Record, message: Any) -> Iterator[Frame]:
         foxglove = record.topic.type in types.VIDEO_NAMES
-        time = message.timestamp if foxglove else message.header.stamp
-        frame_id = message.frame_id if foxglove else message.header.frame_id
-        label = _Label(self._seen - 1, record.time, time.sec * 10**9 + time.nanosec, frame_id)
+        label = _Label(self._seen - 1, record.time, *stamp_and_frame_id(record, message))
         gap, missing = self._find_gap(label.stamp, record.time, record.sequence)
-        if gap:
+        if gap and self._seen > 1:
             self._gaps, self._gap_time = self._gaps + 1, self._gap_time + gap
         if record.topic.type not in types.PACKETS:
             yield from self._timed([(label, self.images(message))])
             return
         if missing:
-            self._unrecorded += missing
+            self._unrecorded += missing if self._seen else 0
             yield from self.interrupt()
         if self._video is None:
             self._video = PacketDecoder(message.format if foxglove else message.encoding)
@@ -96,8 +106,10 @@ class CameraDecoder:
 
     def _timed(self, pictures: Iterable[tuple[_Label, np.ndarray]]) -> Iterator[Frame]:
         for (number, logged, stamp, frame_id), picture in pictures:
+            time = self._clock(stamp, logged)
+            if logged < self._start:
+                continue
             if not self._decoded and self._video and self._video.breaks and not self._interruptions:
                 self._leading = number
             self._decoded += 1
-            time = self._clock(stamp, logged)
             yield Frame(self.topic.name, number, time, stamp, picture, frame_id, logged=logged)

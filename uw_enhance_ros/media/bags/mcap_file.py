@@ -10,9 +10,8 @@ from mcap import records
 
 from uw_enhance_ros.media.bags.blocks import Block, BlockFile, Message, read_at, written_size
 from uw_enhance_ros.media.bags.mcap_records import Entry, Walker
-from uw_enhance_ros.media.bags.ros1_messages import Ros1Converter
 from uw_enhance_ros.media.bags.storage import Extra, Hole, UnreadableError
-from uw_enhance_ros.media.recording import Record, Topic
+from uw_enhance_ros.media.recording import FOREVER, Topic
 
 MAGIC = b"\x89MCAP0\r\n"
 FOOTER = struct.Struct("<9xQ8xI8s")
@@ -28,7 +27,6 @@ class McapFile(BlockFile):
         self._schemas: dict[int, records.Schema] = {}
         self._channels: dict[int, records.Channel] = {}
         self._extras: list[tuple[int, int]] = []
-        self._convert = Ros1Converter()
         closed = read_at(file, max(self._size - len(MAGIC), 0), self._size) == MAGIC
         if not closed and read_at(file, 0, len(MAGIC)) != MAGIC:
             raise UnreadableError("it does not start as an MCAP file does")
@@ -49,9 +47,6 @@ class McapFile(BlockFile):
 
     def _read(self, block: Block) -> list[Message | Hole]:
         return _messages(self._walker.entries(block.offset, block.end))
-
-    def _record(self, message: Message) -> Record | Hole:
-        return self._convert(Record(self._topics[message.channel], *message[1:]))
 
     def _use_index(self) -> dict[int, int] | None:
         """Each channel's count; None if the summary is missing, damaged or incomplete."""
@@ -78,9 +73,8 @@ class McapFile(BlockFile):
         for chunk in chunks:
             offset, channels = chunk.chunk_start_offset, frozenset(chunk.message_index_offsets)
             channels = shared.setdefault(channels, channels)
-            self._blocks.append(
-                Block(chunk.message_start_time, offset, offset + chunk.chunk_length, channels)
-            )
+            times = chunk.message_start_time, chunk.message_end_time or FOREVER
+            self._blocks.append(Block(*times, offset, offset + chunk.chunk_length, channels))
         self._extras = [
             (entry.offset, min(entry.offset + entry.length, start))
             for entry in entries

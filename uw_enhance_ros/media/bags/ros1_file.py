@@ -6,6 +6,7 @@ import struct
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import BinaryIO, NamedTuple
 
 from rosbags.rosbag1.reader import RecordType
@@ -19,9 +20,7 @@ from uw_enhance_ros.media.bags.blocks import (
     written_size,
 )
 from uw_enhance_ros.media.bags.compression import unpack
-from uw_enhance_ros.media.bags.ros1_messages import Ros1Converter
 from uw_enhance_ros.media.bags.storage import Hole, UnreadableError
-from uw_enhance_ros.media.recording import Record
 
 MAGIC = b"#ROSBAG V2.0\n"
 LONGEST_HEADER = 2**12
@@ -49,7 +48,6 @@ class _Header(NamedTuple):
 class Ros1File(BlockFile):
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file)
-        self._convert = Ros1Converter()
         if read_at(file, 0, len(MAGIC)) != MAGIC:
             raise UnreadableError("it does not start as a ROS 1 bag of version 2.0 does")
         header = _header(file, len(MAGIC), self._size)
@@ -69,14 +67,11 @@ class Ros1File(BlockFile):
         for *_, items in self._parts(self._file, block.offset, block.end, self._size):
             yield from items
 
-    def _record(self, message: Message) -> Record | Hole:
-        return self._convert(Record(self._topics[message.channel], *message[1:]))
-
     def _use_index(self, index: int, bag: _Header) -> Counter[int] | None:
         """Each connection's count; None if the index is missing or damaged."""
-        chunks: list[tuple[int, int, frozenset[int]]] = []
+        chunks: list[Block] = []
         counts: Counter[int] = Counter()
-        offset, end = index, 0
+        offset = index
         while (header := _header(self._file, offset, self._size)) and header.end <= self._size:
             data, offset = read_at(self._file, header.offset, header.end), header.end
             if header.kind == RecordType.CONNECTION:
@@ -84,20 +79,19 @@ class Ros1File(BlockFile):
             elif header.kind == RecordType.CHUNK_INFO and not len(data) % 8:
                 found = dict(struct.iter_unpack("<II", data))
                 counts.update(found)
-                start, end = header.time(b"start_time"), max(end, header.time(b"end_time"))
-                chunks.append((header.number(b"chunk_pos"), start, frozenset(found)))
-        chunks.sort(key=lambda chunk: chunk[0])
+                times = header.time(b"start_time"), header.time(b"end_time")
+                chunks.append(Block(*times, header.number(b"chunk_pos"), index, frozenset(found)))
+        chunks.sort(key=lambda chunk: chunk.offset)
         if not chunks or len(chunks) != bag.number(b"chunk_count") or offset != self._size:
             return None
         if (
             counts.keys() - self._topics.keys()
-            or not bag.end <= chunks[0][0] <= chunks[-1][0] < index
+            or not bag.end <= chunks[0].offset <= chunks[-1].offset < index
         ):
             return None
-        ends = [*(position for position, *_ in chunks[1:]), index]
-        for (position, time, channels), stop in zip(chunks, ends, strict=True):
-            self._blocks.append(Block(time, position, stop, channels))
-        self.start, self.end = min(block.time for block in self._blocks), end
+        self._blocks = [chunk._replace(end=after.offset) for chunk, after in pairwise(chunks)]
+        self._blocks.append(chunks[-1])
+        self.start, self.end = min(c.time for c in chunks), max(c.last for c in chunks)
         return counts
 
     def _parts(

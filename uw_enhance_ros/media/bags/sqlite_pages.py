@@ -48,9 +48,10 @@ class SqlitePages(BlockFile):
         for offset in range(self._page, self._size, self._page):
             if rows := list(self._rows(offset)):
                 counts.update(row.channel for row in rows)
-                block = Block(min(r.time for r in rows), offset, offset + self._page, frozenset())
+                times = [row.time for row in rows]
+                block = Block(min(times), max(times), offset, offset + self._page, frozenset())
                 leaves.append((rows[0].key, rows[-1].key, block))
-                self.end = max(self.end, *(row.time for row in rows))
+                self.end = max(self.end, block.last)
         self._expected: dict[int, int] = {}  # by a leaf's offset, the key that it should start with
         following = 1
         for _, last, block in sorted(leaves):

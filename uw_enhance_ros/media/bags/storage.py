@@ -32,7 +32,7 @@ class Storage:
         """Whether it stops short of its end, as after a power loss."""
 
     def records(self, names: Collection[str] | None, since: int = 0) -> Iterator[Record | Hole]:
-        """The whole messages of these topics, or of all, by log time from about `since`."""
+        """The whole messages of these topics, or of all, by log time from `since`."""
         raise NotImplementedError
 
     def extras(self) -> Iterator[Extra | Hole]:
