@@ -7,6 +7,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from uw_enhance_ros.cli.arguments import add_settings, checked, settings_of
+from uw_enhance_ros.cli.report_options import add_report_options, report_options
 from uw_enhance_ros.errors import SettingError
 from uw_enhance_ros.settings import NodeSettings, Number, Settings
 
@@ -49,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--overwrite", action="store_true", help="replace outputs that uw-enhance wrote")
     add("--quiet", action="store_true", help="no progress bar")
+    add_report_options(parser)
     add_settings(parser, (*Settings.declared(), *ENCODING))
 
 
@@ -75,6 +77,7 @@ def run(args: argparse.Namespace) -> int:
         side_by_side=args.side_by_side,
         maps=args.maps,
         report=args.report,
+        report_options=report_options(args),
         encoding=NodeSettings().changed(settings_of(args, NodeSettings)),
         quiet=args.quiet,
     )

@@ -6,6 +6,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
+from uw_enhance_ros.offline.report.options import ReportOptions
 from uw_enhance_ros.settings import NodeSettings
 
 
@@ -19,6 +20,7 @@ class Choices:
     side_by_side: bool = False
     maps: bool = False
     report: Path | bool = False
+    report_options: ReportOptions = field(default_factory=ReportOptions)
     encoding: NodeSettings = field(default_factory=NodeSettings)
     quiet: bool = False
 

@@ -68,6 +68,10 @@ class Output:
     def finish(self) -> None:
         """Complete it under its hidden name. Whatever can fail for want of room fails here."""
 
+    def files(self) -> dict[Path, Path]:
+        """Each file that it has finished, with where its bytes are until they are published."""
+        return {}
+
     def withdraw(self) -> None:
         """Remove what must not stand, even for a moment, beside the run's other outputs."""
 

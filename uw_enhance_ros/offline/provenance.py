@@ -16,7 +16,7 @@ Note = dict[str, Any]
 MARK = "by uw_enhance_ros; not an original"
 LOSSES_ROOM = 3000
 """Characters of JSON. A video keeps only so much room for its note."""
-METHOD = ("model", "weights_sha256", "settings", "options")
+METHOD = ("model", "weights_sha256", "companions_sha256", "settings", "options")
 
 
 def parse_note(text: object) -> Note | None:
@@ -32,11 +32,12 @@ def method_of(enhancer: Enhancer, choices: Choices) -> Note:
     """Everything but the source that decides what an output holds."""
     settings = asdict(enhancer.settings)
     del settings["weights"], settings["device"]
-    terms = enhancer.weights and enhancer.weights.terms
+    weights = enhancer.weights
+    extras = weights and {"companions_sha256": weights.companions, "weights_terms": weights.terms}
     return {
-        "model": settings.pop("model"),
-        "weights_sha256": enhancer.weights and enhancer.weights.sha256,
-        **({"weights_terms": terms} if terms else {}),
+        "model": Path(settings.pop("model")).name,
+        "weights_sha256": weights and weights.sha256,
+        **{key: value for key, value in (extras or {}).items() if value},
         "settings": settings,
         "options": choices.recorded(),
     }
@@ -81,7 +82,7 @@ class Provenance:
         return None if self.has_method_of(note) else "with other settings"
 
     def has_method_of(self, note: Note) -> bool:
-        return all(note.get(key) == self._method[key] for key in METHOD)
+        return all(note.get(key) == self._method.get(key) for key in METHOD)
 
     def _size(self) -> int:
         return sum(

@@ -30,6 +30,7 @@ class Video(Recording):
         self._is_fresh = True
         self.created = self._creation_time()
         """When it starts, if it says."""
+        self.origin = round(self.created.timestamp() * 1e6) * 1000 if self.created else 0
         for file in sorted(path.parent.glob(f"{glob.escape(path.stem)}.???")):
             if file.suffix.lower() in COMPANIONS:
                 try:
