@@ -1,8 +1,10 @@
 """Live video over RTSP, or over bare RTP as BlueOS sends it."""
 
+import errno
 import ipaddress
 import re
 import socket
+import struct
 import time
 import warnings
 from collections.abc import Iterator
@@ -27,11 +29,16 @@ SILENCE = 3.0
 NO_PICTURE = 12.0
 """Seconds of packets without a picture that call for a warning. BlueOS can send its parameter sets
 as seldom as every ten."""
+MOST_BEHIND = 0.5
+"""Seconds that a datagram may wait for the decoder. Old video would mislead a pilot, so what has
+queued is then thrown away."""
 RETRY = 0.5
 WARNING_PERIOD = 10.0
 """Seconds between two of a kind, as on a tether that keeps losing packets."""
 RECEIVE_BUFFER = 4 << 20
 """Bytes: a key frame comes in one burst."""
+SO_TIMESTAMP, TIMEVAL = 29, struct.Struct("@ll")
+"""Linux's option for each datagram's time of arrival, which Python has no name for."""
 # Probing is cut short: a pilot wants the frames now. TCP loses no part of one.
 RTSP = {"flags": "low_delay", "analyzeduration": "1", "fpsprobesize": "0", "rtsp_transport": "tcp"}
 
@@ -153,7 +160,11 @@ class _RtpReceiver:
 
     def _datagrams(self, receiver: socket.socket) -> Iterator[tuple[float, bytes]]:
         while True:
-            data, now = receiver.recv(2**16), time.monotonic()
+            data, ((_, _, stamp),), _, _ = receiver.recvmsg(2**16, socket.CMSG_SPACE(TIMEVAL.size))
+            seconds, microseconds = TIMEVAL.unpack(stamp)
+            if time.time() - seconds - microseconds / 1e6 > MOST_BEHIND:
+                raise OSError(errno.ENOBUFS, "this machine cannot keep up with the stream")
+            now = time.monotonic()
             self._waiting_since = self._waiting_since or now
             if now - self._waiting_since > NO_PICTURE:
                 self._warn(
@@ -170,6 +181,7 @@ def listening(host: str, port: int) -> Iterator[socket.socket]:
     address = socket.gethostbyname(host or "0.0.0.0"), port
     with socket.socket(type=socket.SOCK_DGRAM) as receiver:
         receiver.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, RECEIVE_BUFFER)
+        receiver.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMP, 1)
         if (group := ipaddress.ip_address(address[0])).is_multicast:
             receiver.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             receiver.setsockopt(
