@@ -17,26 +17,16 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>
 
-  <!-- safetensors, av and mcap have no rosdep key: `make venv` or pip installs them. -->
-  <exec_depend>python3-filelock</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
-  <exec_depend>python3-lz4</exec_depend>
-  <exec_depend>python3-numba</exec_depend>
+  <!-- Optional, for H.264 and H.265 topics: foxglove_msgs, ffmpeg_image_transport_msgs. -->
+
+  <!-- Ubuntu lacks the other libraries, or has them too old: `make venv` installs them. -->
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-psutil</exec_depend>
-  <exec_depend>python3-rosbags-pip</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-tabulate</exec_depend>
-  <exec_depend>python3-torch</exec_depend>
-  <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend>python3-venv</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
-  <exec_depend>python3-zstandard</exec_depend>
 
-  <test_depend>python3-hypothesis</test_depend>
   <test_depend>python3-pytest</test_depend>
-  <test_depend>python3-skimage</test_depend>
+  <test_depend>rosidl_default_generators</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -5,41 +5,40 @@ import re
 import subprocess
 import sys
 import venv
-from importlib import import_module, metadata
+from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 
 VENV = Path(".venv")
-KEPT = {"torch": "torch", "numpy": "numpy", "opencv-python-headless": "cv2"}
-"""What a sourced ROS's system may have built for its own hardware, with each one's module."""
+BUILD_TOOLS = ("pip>=24", "setuptools>=77.0.3,<80", "packaging>=24.2")
+"""Ubuntu 22.04's cannot make an editable install. torch needs setuptools 77, which fails with an
+older packaging, and colcon cannot use 80."""
+MODULES = {"opencv-python-headless": "cv2", "onnxruntime": "onnxruntime"}
+"""Packages that the system may have under a name that pip would not match, and their modules."""
 
 
 def install(*arguments: str) -> None:
-    subprocess.run([VENV / "bin/python", "-m", "pip", "install", "--quiet", *arguments], check=True)
-
-
-def system_versions() -> dict[str, str]:
-    versions = {}
-    for package, module in KEPT.items():
-        try:
-            versions[package] = import_module(module).__version__
-        except ImportError:
-            continue
-    return versions
+    command = [VENV / "bin/python", "-m", "pip", "install", "--quiet", "--prefer-binary"]
+    subprocess.run([*command, *arguments], check=True)
 
 
 def beside_ros() -> None:
-    """Install what the system lacks. pip cannot see apt's OpenCV, so the list is filtered here."""
-    kept = system_versions()
+    """Install what the system lacks, or has too old."""
+    present = {package for package, module in MODULES.items() if find_spec(module)}
     install("--no-deps", "--editable", ".")
     paths = [str(path) for path in VENV.glob("lib/python*/site-packages")]
     (ours,) = metadata.distributions(name="uw_enhance_ros", path=paths)
     wanted = [
         line.partition(";")[0].strip()
         for line in ours.requires or ()
-        if not re.search(r"extra == .(ros|hub).", line) and re.split(r"[^\w-]", line)[0] not in kept
+        if not re.search(r"extra == .(?!test|lint)", line)
+        and re.split(r"[^\w-]", line)[0] not in present
     ]
-    pins = [f"numpy=={kept['numpy']}"] if "numpy" in kept else []
-    install(*wanted, *pins)
+    if find_spec("numpy"):
+        # ROS and OpenCV are compiled against it. Only a later patch release may take its place:
+        # Ubuntu 22.04 has 1.21.5, and onnxruntime asks for 1.21.6.
+        wanted.append(f"numpy~={metadata.version('numpy')}")
+    install(*wanted)
 
 
 def main(stamp: Path) -> None:
@@ -48,10 +47,11 @@ def main(stamp: Path) -> None:
     venv.create(VENV, sourced, clear=made_for_another, symlinks=True, with_pip=True)
     (VENV / "COLCON_IGNORE").touch()
     print("installing into .venv; the first time takes a few minutes", flush=True)
+    install(*BUILD_TOOLS)
     if sourced:
         beside_ros()
     else:
-        install("--constraint", "constraints.txt", "--editable", ".[ros,test,lint]")
+        install("--constraint", "constraints.txt", "--editable", ".[ros,rosidl,test,lint]")
     stamp.touch()
 
 
