@@ -2,8 +2,13 @@
 <!--
   For compressed images over a lossy link; use it on both hosts, in place of the large-image profile.
 
-  By default Fast DDS sends 64 kB datagrams, of which one in three is lost at 1 % packet loss, and
-  waits seconds to ask again. Here each datagram is one packet, and losses are repaired at once.
+  By default Fast DDS sends 64 kB datagrams, of which one in three is lost at 1 % packet loss. Here
+  each datagram is one packet. Linux grants the socket buffers only after
+
+    sudo sysctl net.core.rmem_max=4194304 net.core.wmem_max=4194304
+
+  Add no <times>: Fast DDS 2 and 3 spell its elements differently, and each rejects a whole file over
+  the other's. With the built-in transports, heartbeats go with the data, so losses are repaired at once.
 -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <participant profile_name="tether" is_default_profile="true">
@@ -17,17 +22,4 @@
       </propertiesPolicy>
     </rtps>
   </participant>
-  <data_writer profile_name="tether_writer" is_default_profile="true">
-    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
-    <times>
-      <heartbeatPeriod><sec>0</sec><nanosec>15000000</nanosec></heartbeatPeriod>
-      <nackResponseDelay><sec>0</sec><nanosec>2000000</nanosec></nackResponseDelay>
-    </times>
-  </data_writer>
-  <data_reader profile_name="tether_reader" is_default_profile="true">
-    <historyMemoryPolicy>PREALLOCATED_WITH_REALLOC</historyMemoryPolicy>
-    <times>
-      <heartbeatResponseDelay><sec>0</sec><nanosec>2000000</nanosec></heartbeatResponseDelay>
-    </times>
-  </data_reader>
 </profiles>

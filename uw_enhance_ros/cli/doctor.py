@@ -1,4 +1,4 @@
-"""Check the interpreter, CUDA, ROS, the DDS profile and the weights, and say how to fix each."""
+"""Check the interpreter, CUDA, ROS, the DDS profile, the renderer and the weights; name fixes."""
 
 import argparse
 

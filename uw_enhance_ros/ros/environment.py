@@ -5,7 +5,8 @@ from pathlib import Path
 
 from uw_enhance_ros import SHARE
 
-PROFILE = SHARE / "config" / "fastdds_large_images.xml"
+PROFILE = (SHARE / "config" / "fastdds_large_images.xml").resolve()
+"""With no link in its path, or Kilted would load it once for each variable, and complain."""
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 """Read by Jazzy and before, and by Kilted and after."""
 PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
@@ -20,11 +21,16 @@ def own_profile() -> str | None:
     return next(filter(None, named + [f for f in PROFILE_FILES if Path(f).exists()]), None)
 
 
+def profile_variables() -> tuple[str, ...]:
+    """The one that the sourced ROS reads; both for the wheels, which do not say what they are."""
+    if not (distro := os.environ.get("ROS_DISTRO")):
+        return PROFILE_VARIABLES
+    return (PROFILE_VARIABLES[distro >= "kilted"],)  # releases are named in alphabetical order
+
+
 def profile_environment() -> dict[str, str]:
     """What to add to the environment so that large images flow."""
-    # Kilted and later, which sort after it, warn about the older name.
-    names = PROFILE_VARIABLES[os.environ.get("ROS_DISTRO", "") >= "kilted" :]
-    return {} if own_profile() else dict.fromkeys(names, str(PROFILE))
+    return {} if own_profile() else dict.fromkeys(profile_variables(), str(PROFILE))
 
 
 def isolate() -> None:

@@ -1,7 +1,11 @@
 """Checks of an installation. Each says what it found, or raises with how to put it right."""
 
+import math
 import os
+import re
+import shlex
 import shutil
+import subprocess
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -10,7 +14,12 @@ from xml.etree import ElementTree
 
 from uw_enhance_ros.errors import EnhanceError
 from uw_enhance_ros.models import MODELS
-from uw_enhance_ros.ros.environment import PROFILE, PROFILE_VARIABLES, own_profile
+from uw_enhance_ros.ros.environment import (
+    PROFILE,
+    PROFILE_VARIABLES,
+    own_profile,
+    profile_variables,
+)
 from uw_enhance_ros.ros.startup import ROS_MODULES
 
 LIBRARIES = (
@@ -29,6 +38,9 @@ LIBRARIES = (
 FRAME_BYTES = 1920 * 1080 * 3
 SHARED_MEMORY = 256 << 20
 """Room for the 64 MB segments of a camera, the node and two more."""
+PACKET_PROPERTY = "fastdds.max_message_size"
+"""A profile that sets this cuts messages into packets for a link, and is not for raw frames."""
+SOCKET_LIMITS = Path("/proc/sys/net/core")
 
 
 def interpreter() -> str:
@@ -65,17 +77,64 @@ def dds_profile() -> str:
     if not (profile := own_profile()):
         return (
             "the node and the player apply the shipped one. Before starting a camera driver or "
-            f"`ros2 bag play`: export {' '.join(f'{name}={PROFILE}' for name in PROFILE_VARIABLES)}"
+            f"`ros2 bag play`: {_export(PROFILE)}"
         )
+    older, newer = map(os.environ.get, PROFILE_VARIABLES)
+    if newer and not older and PROFILE_VARIABLES[1] not in profile_variables():
+        raise EnhanceError(f"only Kilted and later read {PROFILE_VARIABLES[1]}; {_export(newer)}")
     fix = f"copy the shared-memory transport from {PROFILE}"
     try:
-        segments = ElementTree.parse(Path(profile)).iterfind(".//{*}segment_size")
-        largest = max((int(segment.text or 0) for segment in segments), default=0)
+        tree = ElementTree.parse(profile).getroot()
+        segment = _largest(tree, "segment_size")
+        buffers = _largest(tree, "sendSocketBufferSize", "listenSocketBufferSize")
     except (OSError, ValueError, ElementTree.ParseError) as error:
         raise EnhanceError(f"{profile} cannot be read ({error}); unset it, or {fix}") from None
-    if largest < FRAME_BYTES:
+    if complaint := _complaint(Path(profile)):
+        raise EnhanceError(f"this Fast DDS rejects the whole of {profile}: {complaint}")
+    if any(name.text == PACKET_PROPERTY for name in tree.iterfind(".//{*}property/{*}name")):
+        return f"{profile}, for compressed images over a tether{_socket_advice(buffers)}"
+    if segment < FRAME_BYTES:
         raise EnhanceError(f"{profile} has no segment that holds a 1080p frame; {fix}")
-    return f"{profile}, with a segment of {largest >> 20} MB"
+    return f"{profile}, with a segment of {segment >> 20} MB"
+
+
+def _export(profile: Path | str) -> str:
+    return shlex.join(["export", *(f"{name}={profile}" for name in profile_variables())])
+
+
+def _complaint(profile: Path) -> str | None:
+    """Fast DDS's first complaint about the profile. It only prints one, and goes on without it."""
+    start = (
+        "from uw_enhance_ros.ros import environment, running\n"
+        "environment.isolate()\n"
+        "with running.ros_context(): running.LightNode('doctor', '').destroy_node()"
+    )
+    named = {name: str(profile.resolve()) for name in PROFILE_VARIABLES if os.environ.get(name)}
+    child = subprocess.run(
+        [sys.executable, "-c", start], env=os.environ | named, capture_output=True, text=True
+    )
+    said = re.sub(r"\x1b\[[\d;]*m", "", child.stdout + child.stderr)
+    if complaint := re.search(r"\[XMLPARSER Error\] (.*?) -> Function", said):
+        return complaint[1]
+    if child.returncode:
+        raise EnhanceError(f"a node cannot start with this profile:\n{said}")
+    return None
+
+
+def _largest(tree: ElementTree.Element, *tags: str) -> int:
+    found = [element for tag in tags for element in tree.iterfind(f".//{{*}}{tag}")]
+    return max((int(element.text or 0) for element in found), default=0)
+
+
+def _socket_advice(size: int) -> str:
+    limits = [name for name in ("rmem_max", "wmem_max") if _socket_limit(name) < size]
+    settings = " ".join(f"net.core.{name}={size}" for name in limits)
+    return f". Linux caps its socket buffers; run: sudo sysctl {settings}" if limits else ""
+
+
+def _socket_limit(name: str) -> float:
+    path = SOCKET_LIMITS / name
+    return int(path.read_text()) if path.exists() else math.inf  # a container may hide it
 
 
 def weights(folder: str) -> str:
@@ -90,11 +149,20 @@ def weights(folder: str) -> str:
     return ", ".join(f"{file.path.stem} {file.sha256[:12]}" for file in files)
 
 
+def renderer() -> str:
+    """Numba compiles it on first use, which the node's first start is then spared."""
+    from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
+
+    CpuRenderer().close()
+    return "compiled"
+
+
 def checks(folder: str) -> dict[str, Callable[[], str]]:
     return {
         "interpreter": interpreter,
         "CUDA": cuda,
         "ROS": ros,
         "DDS profile": dds_profile,
+        "renderer": renderer,
         "weights": lambda: weights(folder),
     }
