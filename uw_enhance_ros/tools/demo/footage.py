@@ -19,6 +19,8 @@ from uw_enhance_ros.quality.preview import labelled, shrink
 GENERATED_FRAMES = 120
 MOST_BYTES = 2**30
 """Footage is held in memory, so that decoding it does not disturb the timing."""
+PANEL = 960
+"""The longest side of each half of the comparison."""
 NOTE = "uw_enhance_ros demo: raw on the left, enhanced on the right"
 
 
@@ -55,11 +57,13 @@ def opening_footage(path: Path) -> list[Frame]:
 
 
 def write_comparison(pairs: Sequence[tuple[Frame, np.ndarray]], folder: Path) -> list[Path]:
+    """Each frame comes with its enhanced picture, already shrunk to PANEL."""
+
     def compared(frame: Frame, image: np.ndarray) -> np.ndarray:
         return np.hstack(
             [
-                labelled(shrink(frame.picture, 960), "camera"),
-                labelled(shrink(image, 960), "enhanced"),
+                labelled(shrink(frame.picture, PANEL), "camera"),
+                labelled(image, "enhanced"),
             ]
         )
 

@@ -1,7 +1,9 @@
 """Sending footage through the real node, in its own process."""
 
+import queue
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,58 +12,63 @@ from sensor_msgs.msg import Image
 from uw_enhance_ros.errors import EnhanceError
 from uw_enhance_ros.media.pixels import decode_message
 from uw_enhance_ros.media.recording import Frame
+from uw_enhance_ros.quality.preview import shrink
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import image_message, nanoseconds, set_stamp
 from uw_enhance_ros.ros.running import ros_context
+from uw_enhance_ros.tools.demo.footage import PANEL
 from uw_enhance_ros.tools.probe import probing, wait_until
 from uw_enhance_ros.tools.processes import node_command, running
 
 WARM_UP, START = 1, 10 * 10**9
 """Stamps, in nanoseconds; the gap leaves no history."""
+WARM_UP_PERIOD = 0.2
+"""Seconds between frames while the node starts."""
+LONGEST_WAIT = 10.0
+"""Seconds after which the node is taken to have failed on a frame; it logs why."""
 
 
 class Reply(NamedTuple):
     frame: Frame
     image: np.ndarray
+    """At most PANEL pixels a side: filling fresh memory with whole frames would slow the node."""
     arrived: float
     latency: float
     """Seconds."""
 
 
 def through_node(frames: Sequence[Frame], settings: Mapping[str, Any]) -> list[Reply]:
-    """Publish the frames at their own pace, and collect what comes back."""
-    sent: dict[int, tuple[Frame, float]] = {}
-    received: dict[int, tuple[Image, float]] = {}
+    """Publish the frames at their own pace, but none before the last has come back.
 
-    def receive(message: Image) -> None:
-        received[nanoseconds(message.header)] = message, time.monotonic()
-
+    The node drops a frame to stay live. So a slow machine shows here as a lower rate, not as gaps.
+    """
+    received: queue.SimpleQueue[tuple[Image, float]] = queue.SimpleQueue()
     with ros_context(), running(node_command("/demo", settings)) as node, probing("/demo") as probe:
         camera = probe.create_publisher(Image, "image", qos(True))
-        probe.listen("image", receive)
+        probe.listen("image", lambda message: received.put((message, time.monotonic())))
 
-        def send(frame: Frame, stamp: int) -> None:
+        def exchange(frame: Frame, stamp: int, patience: float) -> Reply | None:
             if node.poll() is not None:
                 raise EnhanceError("the node has stopped; its message is above")
             message = image_message(frame.picture)
             set_stamp(message.header, stamp)
-            sent[stamp] = frame, time.monotonic()
+            sent = time.monotonic()
             camera.publish(message)
+            with suppress(queue.Empty):
+                while True:
+                    message, arrived = received.get(timeout=patience)
+                    if nanoseconds(message.header) == stamp:
+                        image = shrink(decode_message(message), PANEL)
+                        return Reply(frame, image, arrived, arrived - sent)
+            return None
 
-        def answers() -> bool:
-            send(frames[0], WARM_UP)
-            time.sleep(0.2)
-            return bool(received)
-
-        wait_until(answers, "the node's first frame")
-        start = time.monotonic()
+        wait_until(lambda: exchange(frames[0], WARM_UP, WARM_UP_PERIOD), "the node's first frame")
+        start, replies = time.monotonic(), []
         for number, frame in enumerate(frames):
             elapsed = frame.time - frames[0].time
             time.sleep(max(start + elapsed / 1e9 - time.monotonic(), 0))
-            send(frame, START + max(elapsed, 0) + number)
-        wait_until(lambda: next(reversed(sent)) in received, "the node's last frame")
-    del received[WARM_UP]
-    return [
-        Reply(sent[stamp][0], decode_message(message), arrived, arrived - sent[stamp][1])
-        for stamp, (message, arrived) in received.items()
-    ]
+            if reply := exchange(frame, START + max(elapsed, 0) + number, LONGEST_WAIT):
+                replies.append(reply)
+    if not replies:
+        raise EnhanceError("no frame came back; the node's message is above")
+    return replies
