@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from uw_enhance_ros.errors import MediaError
-from uw_enhance_ros.media.video import reader
+from uw_enhance_ros.media.video import file
 
 COUNT = 3 * GROUP
 KINDS = {
@@ -36,7 +36,7 @@ SECTOR = 512
 @pytest.fixture(scope="module", autouse=True, params=[1, 4], ids="{} threads".format)
 def threads(request):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reader, "THREADS", request.param)
+        patch.setattr(file, "THREADS", request.param)
         yield
 
 

@@ -1,7 +1,9 @@
 """Opening a path with the reader for what it holds."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.images import SUFFIXES
 from uw_enhance_ros.media.kinds import BAG_SUFFIXES, VIDEO_SUFFIXES, Kind, files_in, kind_of
 from uw_enhance_ros.media.recording import ReadOptions, Recording
@@ -9,10 +11,15 @@ from uw_enhance_ros.media.recording import ReadOptions, Recording
 MOST_NAMED = 5
 
 
-def open_recording(path: Path, options: ReadOptions | None = None) -> Recording:
-    """Each reader's libraries load only if needed."""
+def open_recording(
+    path: Path, options: ReadOptions | None = None, joined: Sequence[Path] = ()
+) -> Recording:
+    """`joined` are the take's other files. Each reader's libraries load only if needed."""
     kind = kind_of(path)
-    source = _reader(path, kind, options or ReadOptions())
+    for other in joined:
+        if kind_of(other) != kind or kind not in ("video", "bag"):
+            raise MediaError(other, "only videos can be joined to videos, and bags to bags")
+    source = _reader(path, kind, options or ReadOptions(), joined)
     if path.is_dir():
         _name_what_is_left_out(source, kind)
     return source
@@ -31,15 +38,15 @@ def _name_what_is_left_out(source: Recording, kind: Kind) -> None:
             say(f"the folder was read as {read_as}, which leaves out {names}{more}")
 
 
-def _reader(path: Path, kind: Kind, options: ReadOptions) -> Recording:
+def _reader(path: Path, kind: Kind, options: ReadOptions, joined: Sequence[Path]) -> Recording:
     if kind == "bag":
         from uw_enhance_ros.media.bags.reader import Bag
 
-        return Bag(path, options)
+        return Bag(path, options, joined)
     if kind == "video":
         from uw_enhance_ros.media.video import Video
 
-        return Video(path, options)
+        return Video(path, options, joined)
     from uw_enhance_ros.media.pictures import Pictures
 
     return Pictures(path, options)

@@ -19,17 +19,22 @@ class Pictures(Recording):
     def __init__(self, path: Path, options: ReadOptions) -> None:
         super().__init__(path, options)
         self.files = list_images(path) if path.is_dir() else [path]
+        self.origin = 0 if options.fps else None
         self.skip: set[Path] = set()
         self.losses_of: dict[Path, list[str]] = {}
 
     def frame_count(self, cameras: Collection[str]) -> int:
-        return len(self.files) - len(self.skip)
+        return self._share_in_span(len(self.files) - len(self.skip))
+
+    def length(self) -> int:
+        return self._time(len(self.files))
 
     def items(self, cameras: Collection[str]) -> Iterator[Frame]:
         fps, bit_depth = self.options.fps, self.options.bit_depth or 0
         shared = Levels(bit_depth)
         for number, file in enumerate(self.files):
-            if file in self.skip:
+            time = self._time(number)
+            if file in self.skip or not self.span.holds(time):
                 continue
             try:
                 with self.open_file(file) as content:
@@ -43,6 +48,8 @@ class Pictures(Recording):
                 loss = f"{file.name} has {pages} pages, and all but the first were left out"
                 self.losses_of[file] = [loss]
                 self.lose(loss)
-            time = round(number * 1e9 / (fps or DEFAULT_FPS))
             time = time if fps else time_taken(file, self.options.time_zone) or time
             yield Frame("", number, time, time, picture, origin=file)
+
+    def _time(self, number: int) -> int:
+        return round(number * 1e9 / (self.options.fps or DEFAULT_FPS))

@@ -74,7 +74,8 @@ class Frame(NamedTuple):
     camera: str
     """A bag's topic; empty for video and pictures."""
     number: int
-    """From 0, for each camera and each span, counting frames that could not be read."""
+    """From 0, for each camera and each span, counting frames that could not be read. A picture's
+    is its place in its folder."""
     time: int
     """When it was recorded, in nanoseconds: since 1970 if the recording says."""
     stamp: int
@@ -142,6 +143,7 @@ class Recording:
         return self.cameras
 
     def frame_count(self, cameras: Collection[str]) -> int | None:
+        """About how many the span holds."""
         return None
 
     def length(self) -> int:

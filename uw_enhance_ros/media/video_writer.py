@@ -16,15 +16,18 @@ from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.kinds import CONTAINERS
 from uw_enhance_ros.media.recording import EARLIEST_DATE, Frame, VideoTime
 from uw_enhance_ros.media.video.clock import BACKWARD
-from uw_enhance_ros.media.video.colours import BT709, EXACT
+from uw_enhance_ros.media.video.colours import EXACT
 from uw_enhance_ros.media.video.reader import Video
 from uw_enhance_ros.media.video.tracks import Tracks
+from uw_enhance_ros.media.video.yuv import BT709, to_yuv420
 
 TIME_BASE = Fraction(1, 90_000)
 SHORTEST_FRAME = 90
 """Ticks: a millisecond, which is the finest that Matroska tells apart."""
 X264 = {"preset": "veryfast", "crf": "17", "bf": "0"}
 """Without B-frames, a variable rate keeps its times exactly and the last frame its place."""
+THREADS = 6
+"""x264's bytes depend on this number, so it cannot be the machine's. One reader feeds no more."""
 INDEX_FIRST = {"movflags": "+faststart"}
 MUXING = {"mp4": INDEX_FIRST, "mov": INDEX_FIRST, "matroska": {"write_crc32": "0"}}
 """Matroska's checksum would cover the room for the note, and not the note."""
@@ -45,6 +48,7 @@ class VideoWriter:
         rate = (source and source.stream.guessed_rate) or 30
         self._stream: Any = self._container.add_stream("libx264", rate, X264)
         self._reformatter = VideoReformatter()
+        self._skipped = source.skipped if source else Fraction(0)
         self._tracks = source and Tracks(source, self._container, suffix)
         self._early: list[Any] = []  # packets that came before the first frame gave the size
         self._aspect = Fraction(1)
@@ -70,14 +74,9 @@ class VideoWriter:
             self._start(frame, picture, timed.time_base if timed else TIME_BASE, aspect)
         if picture.shape[:2] != (stream.height, stream.width):
             picture = _fitted(picture, aspect / self._aspect, stream.width, stream.height)
-        encoded = self._reformatter.reformat(
-            av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "bgr24"),
-            format=stream.pix_fmt,
-            dst_colorspace=Colorspace.ITU709,
-            dst_color_range=ColorRange.MPEG,
-            interpolation=Interpolation.AREA | EXACT,
-        )
-        encoded.pts = self._last = timed.pts if timed else self._pts(frame.time)
+        encoded = self._yuv(picture)
+        pts = timed.pts - round(self._skipped / timed.time_base) if timed else self._pts(frame.time)
+        encoded.pts = self._last = pts
         encoded.time_base = stream.codec_context.time_base
         self._container.mux(stream.encode(encoded))
         while self._early:
@@ -97,15 +96,26 @@ class VideoWriter:
         with suppress(av.FFmpegError):  # a full disk has been reported already
             self._container.close()
 
+    def _yuv(self, picture: np.ndarray) -> av.VideoFrame:
+        if self._stream.pix_fmt == "yuv420p":
+            return to_yuv420(picture)
+        return self._reformatter.reformat(
+            av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "bgr24"),
+            format=self._stream.pix_fmt,
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            interpolation=Interpolation.AREA | EXACT,
+        )
+
     def _copy_metadata(self, source: Video) -> None:
         metadata = self._container.metadata
         for key, value in source.container.metadata.items():
             metadata["description" if key.lower() == "comment" else key] = value
-        self._container.set_chapters(source.container.chapters())
+        self._container.set_chapters(source.container.chapters() if source.span.is_whole else [])
         if source.created:
             self._date(source.created)
         for track in source.container.streams:
-            if "timecode" in track.metadata:
+            if "timecode" in track.metadata and not self._skipped:
                 self._stream.metadata["timecode"] = track.metadata["timecode"]
 
     def _date(self, created: datetime) -> None:
@@ -119,9 +129,10 @@ class VideoWriter:
         stream.time_base = context.time_base = base
         context.colorspace = context.color_primaries = context.color_trc = BT709
         context.color_range, context.thread_type = ColorRange.MPEG, "FRAME"
+        context.thread_count = THREADS
         context.sample_aspect_ratio = self._aspect = aspect
         self._start_time = frame.time
-        if not self._source and frame.time >= EARLIEST_DATE:
+        if (self._skipped or not self._source) and frame.time >= EARLIEST_DATE:
             self._date(datetime.fromtimestamp(frame.time / 10**9, timezone.utc))
 
     def _pts(self, time: int) -> int:

@@ -2,7 +2,6 @@
 
 import heapq
 import os
-import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
@@ -10,13 +9,7 @@ from typing import BinaryIO, NamedTuple
 from uw_enhance_ros.media.bags.ros1_messages import Ros1Converter
 from uw_enhance_ros.media.bags.storage import Hole, Storage
 from uw_enhance_ros.media.recording import Record, Topic
-
-WINDOW = 2**20
-"""Bytes that are searched at once, and that loose messages are gathered into."""
-OVERLAP = 64
-"""Bytes shared by neighbouring windows; no header that is searched for is longer."""
-HEAD = 2**12
-"""Bytes of the first window, since what is searched for is usually near."""
+from uw_enhance_ros.media.searching import HEAD, WINDOW, read_at
 
 
 class Message(NamedTuple):
@@ -102,20 +95,6 @@ class BlockFile(Storage):
     def _count(self, counts: dict[int, int]) -> None:
         for key, topic in self._topics.items():
             self.counts[topic] += counts.get(key, 0)
-
-
-def read_at(file: BinaryIO, offset: int, end: int) -> bytes:
-    file.seek(offset)
-    return file.read(max(end - offset, 0))
-
-
-def search(file: BinaryIO, pattern: re.Pattern[bytes], offset: int, end: int) -> Iterator[int]:
-    """Each place from `offset` to `end` where the pattern matches."""
-    step = HEAD
-    while offset < end:
-        window = read_at(file, offset, min(offset + step + OVERLAP, end))
-        yield from (offset + m.start() for m in pattern.finditer(window) if m.start() < step)
-        offset, step = offset + step, WINDOW
 
 
 def written_size(file: BinaryIO, size: int) -> int:

@@ -8,10 +8,11 @@ from typing import BinaryIO
 
 from mcap import records
 
-from uw_enhance_ros.media.bags.blocks import Block, BlockFile, Message, read_at, written_size
+from uw_enhance_ros.media.bags.blocks import Block, BlockFile, Message, written_size
 from uw_enhance_ros.media.bags.mcap_records import Entry, Walker
 from uw_enhance_ros.media.bags.storage import Extra, Hole, UnreadableError
 from uw_enhance_ros.media.recording import FOREVER, Topic
+from uw_enhance_ros.media.searching import read_at
 
 MAGIC = b"\x89MCAP0\r\n"
 FOOTER = struct.Struct("<9xQ8xI8s")

@@ -14,9 +14,10 @@ from mcap.data_stream import ReadDataStream
 from mcap.exceptions import EndOfFile
 from mcap.opcode import Opcode
 
-from uw_enhance_ros.media.bags.blocks import Message, read_at, search
+from uw_enhance_ros.media.bags.blocks import Message
 from uw_enhance_ros.media.bags.compression import unpack
 from uw_enhance_ros.media.bags.storage import Hole
+from uw_enhance_ros.media.searching import read_at, search
 
 Entry: TypeAlias = Message | records.McapRecord | Hole
 

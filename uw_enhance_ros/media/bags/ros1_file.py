@@ -11,16 +11,10 @@ from typing import BinaryIO, NamedTuple
 
 from rosbags.rosbag1.reader import RecordType
 
-from uw_enhance_ros.media.bags.blocks import (
-    Block,
-    BlockFile,
-    Message,
-    read_at,
-    search,
-    written_size,
-)
+from uw_enhance_ros.media.bags.blocks import Block, BlockFile, Message, written_size
 from uw_enhance_ros.media.bags.compression import unpack
 from uw_enhance_ros.media.bags.storage import Hole, UnreadableError
+from uw_enhance_ros.media.searching import read_at, search
 
 MAGIC = b"#ROSBAG V2.0\n"
 LONGEST_HEADER = 2**12

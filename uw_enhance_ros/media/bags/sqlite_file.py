@@ -9,11 +9,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-from uw_enhance_ros.media.bags.blocks import WINDOW, read_at
 from uw_enhance_ros.media.bags.sqlite_pages import SqlitePages, is_cut
 from uw_enhance_ros.media.bags.storage import Hole, Storage, UnreadableError
 from uw_enhance_ros.media.bags.types import QOS
 from uw_enhance_ros.media.recording import Record, Topic
+from uw_enhance_ros.media.searching import WINDOW, read_at
 
 DAMAGE = (sqlite3.DatabaseError, sqlite3.DataError, sqlite3.OperationalError)
 """What a bad page, a bad size and a bad schema raise. The other kinds are faults of the caller."""

@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
-from uw_enhance_ros.media.bags.blocks import Block, BlockFile, Message, read_at, written_size
+from uw_enhance_ros.media.bags.blocks import Block, BlockFile, Message, written_size
 from uw_enhance_ros.media.bags.storage import Hole
 from uw_enhance_ros.media.recording import Topic
+from uw_enhance_ros.media.searching import read_at
 
 HEADER = struct.Struct(">16xH2xB7xI")
 """The size of a page, the bytes reserved on each, and their number."""

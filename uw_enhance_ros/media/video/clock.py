@@ -25,8 +25,10 @@ class Timeline:
         self._may_restart = self._is_stream or container.format.name.startswith(("matroska", "flv"))
         self._video = video.index
         self._awaited = {video.index, *(track.index for track in container.streams.audio)}
-        self.start = Fraction(max(container.start_time or 0, 0), 10**6)
-        self._shifts = {track.index: -self.start for track in container.streams}
+        start = Fraction(max(container.start_time or 0, 0), 10**6)
+        self.first_frame: int = (video.start_time or 0) - round(start / video.time_base)
+        """In the video's ticks. It is after 0 if the sound starts sooner."""
+        self._shifts = {track.index: -start for track in container.streams}
         self._latest: dict[int, Fraction] = {}
         self._ends: dict[int, Fraction] = {}
         self._waiting: list[Piece] = []

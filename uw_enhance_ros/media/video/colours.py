@@ -10,13 +10,14 @@ from av.video.reformatter import Interpolation, VideoReformatter
 
 from uw_enhance_ros.grid.area import check_size
 from uw_enhance_ros.media.video.filters import chain, layout
+from uw_enhance_ros.media.video.yuv import BT709, UNSPECIFIED, is_plain_yuv, to_bgr
 
 EXACT = 0x40000 | 0x2000 | 0x4000
 """FFmpeg's accurate-rounding and full-chroma flags, which PyAV 17 has no names for. Without them,
 each colour conversion darkens the picture by a level."""
 
 # Code points of ITU-T H.273.
-BT709, UNSPECIFIED, BT2020, PQ, HLG = 1, 2, 9, 16, 18
+BT2020, PQ, HLG = 9, 16, 18
 
 BT2020_TO_BT709 = np.array(
     [[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]
@@ -51,9 +52,13 @@ class Converter:
                 frame.colorspace = BT709  # as players take it; FFmpeg alone would take BT.601
         if is_wide(frame):
             frame = self._narrowed(frame)
+        return np.ascontiguousarray(np.rot90(self._bgr(frame), turns))
+
+    def _bgr(self, frame: av.VideoFrame) -> np.ndarray:
+        if is_plain_yuv(frame):
+            return to_bgr(frame)
         flags = Interpolation.POINT | EXACT
-        picture = self._reformatter.reformat(frame, format="bgr24", interpolation=flags)
-        return np.ascontiguousarray(np.rot90(picture.to_ndarray(), turns))
+        return self._reformatter.reformat(frame, format="bgr24", interpolation=flags).to_ndarray()
 
     def _narrowed(self, frame: av.VideoFrame) -> av.VideoFrame:
         kind = *layout(frame), frame.color_trc, frame.color_primaries

@@ -44,6 +44,7 @@ class Demuxer:
     def __init__(self, path: Path, file: BinaryIO) -> None:
         self.is_holed = self.is_cut = False
         """Known when all has been read. A file that lacks a middle part may be both."""
+        self._has_sought = False
         with ExitStack() as stack:
             stack.enter_context(file)
             layout = stack.enter_context(path.open("rb"))
@@ -70,6 +71,20 @@ class Demuxer:
         """Whether a pause in the video is likelier a hole than a dropout."""
         return self._structure.is_short and self.format != "mpegts"
 
+    @property
+    def size(self) -> int:
+        return self._structure.size
+
+    @property
+    def is_one_file(self) -> bool:
+        """Whether its index, if it has one, covers all of it."""
+        return not self._fragments.are_damaged and not self._structure.runs_on()
+
+    def seek(self, ticks: int) -> None:
+        """Call it before `pieces`. What comes before the video's `ticks` is not checked."""
+        self.container.seek(ticks, stream=self.video)
+        self._has_sought = True
+
     def pieces(self) -> Iterator[Piece]:
         return self._from_fragments() if self._fragments.are_damaged else self._from_file()
 
@@ -92,6 +107,8 @@ class Demuxer:
         is_stream = self.format == "mpegts"
         for piece in self._read(self.container):
             packet = piece.packet
+            if self._has_sought and not position and packet.pos:
+                structure.skip_to(position := packet.pos)
             if packet.stream is not self.video:
                 piece.is_damaged |= not is_stream and structure.is_damaged(packet.pos or 0)
                 yield piece
@@ -114,7 +131,7 @@ class Demuxer:
         if self.format == "mov":
             lasts = [s.index_entries[-1] for s in self.container.streams if len(s.index_entries)]
             self.is_cut = any(last.pos + last.size > structure.size for last in lasts)
-            self.is_holed |= count < len(self.video.index_entries)
+            self.is_holed |= not self._has_sought and count < len(self.video.index_entries)
 
     def _from_fragments(self) -> Iterator[Piece]:
         self.is_holed, last = True, 0

@@ -2,13 +2,12 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import av
 
-from uw_enhance_ros.media.recording import Frame, VideoTime
+from uw_enhance_ros.media.recording import Frame, Span, VideoTime
 from uw_enhance_ros.media.video.colours import Converter, is_wide
 from uw_enhance_ros.media.video.decoder import REORDERING, Decoded
 
@@ -21,20 +20,26 @@ class Place(NamedTuple):
 
 
 class FrameMaker:
-    def __init__(
-        self, stream: Any, created: datetime | None, start: Fraction, by_order: bool
-    ) -> None:
-        """`by_order` is for AVI, which times packets as they are decoded, not as they are shown."""
+    def __init__(self, stream: Any, first: int, span: Span, by_order: bool) -> None:
+        """Times count from the tick `first`. `by_order` is for AVI, which times packets as they
+        are decoded, not as they are shown.
+        """
         self._stream, self._convert, self._base = stream, Converter(), stream.time_base
         self._step = 1 / (self._base * (stream.guessed_rate or 30))
-        self._first = (stream.start_time or 0) - round(start / self._base)
-        self._epoch = round(created.timestamp() * 1e6) * 1000 if created else 0
+        self._first, self._span = first, span
         self._slots: deque[int] | None = deque(maxlen=REORDERING) if by_order else None
         self._pts: int | None = None
         self._key = 0, self._first  # the last key frame's number and time, to count lost ones from
         self._aspects = {self._shape(): stream.sample_aspect_ratio}
         self.number, self.seconds, self.was_wide = 0, 0.0, False
-        self.first_break: float | None = None
+        self.breaks: list[float] = []
+        """The second after which each stretch of the span's frames was lost."""
+        self.is_past_end = False
+
+    @property
+    def is_in_part(self) -> bool:
+        """Whether some of the file's frames lie outside the span."""
+        return self.is_past_end or self._span.start > 0
 
     def expect(self, packet: Any) -> None:
         if self._slots is not None and packet.dts is not None:
@@ -42,12 +47,15 @@ class FrameMaker:
 
     def of(self, decoded: Iterable[Decoded]) -> Iterator[Frame]:
         for place, frame, resumes in decoded:
-            if resumes and self.first_break is None:
-                self.first_break = self.seconds
+            if self.is_past_end:
+                continue
+            if resumes:
+                self.breaks.append(self.seconds)
             if not place.is_shown:
                 continue
             expected = self._first if self._pts is None else self._pts + max(round(self._step), 1)
-            pts = self._stated_time(place, frame, resumes)
+            is_sought = self._pts is None and self._span.start > 0
+            pts = self._stated_time(place, frame, resumes or is_sought)
             pts = expected if pts is None else pts
             if resumes:
                 self.number = max(
@@ -57,7 +65,12 @@ class FrameMaker:
                 self._key = self.number, pts
             self._pts = pts = pts if self._pts is None else max(pts, self._pts + 1)
             since = max(pts - self._first, 0) * self._base
-            time, self.seconds = self._epoch + round(since * 10**9), float(since)
+            time, self.seconds = round(since * 10**9), float(since)
+            self.is_past_end = time >= self._span.end
+            if time < self._span.start:
+                self.number, self.breaks, self._key = 0, [], (-1, pts)
+            if not self._span.holds(time):
+                continue
             self.was_wide |= is_wide(frame)
             origin = VideoTime(pts, self._base, self._pixel_aspect(frame))
             yield Frame("", self.number, time, time, self._convert(frame), origin=origin)

@@ -1,153 +1,154 @@
-"""A video file as a recording."""
+"""A video file, or the files of one take, as a recording."""
 
 import glob
-import os
-from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime, timezone
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing
+from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-import av
+from uw_enhance_ros.errors import MediaError
+from uw_enhance_ros.media import subtitles
+from uw_enhance_ros.media.images import natural_order
+from uw_enhance_ros.media.recording import (
+    FOREVER,
+    Frame,
+    Item,
+    ReadOptions,
+    Recording,
+    Span,
+    VideoTime,
+)
+from uw_enhance_ros.media.video.file import VideoFile
 
-from uw_enhance_ros.errors import FrameError, MediaError
-from uw_enhance_ros.media.recording import Item, ReadOptions, Recording
-from uw_enhance_ros.media.video.clock import Timeline
-from uw_enhance_ros.media.video.decoder import Decoded, Decoder
-from uw_enhance_ros.media.video.demuxer import READ_ERRORS, Demuxer, Piece
-from uw_enhance_ros.media.video.frame_maker import FrameMaker, Place
-
-THREADS = min(max((os.cpu_count() or 1) // 2, 1), 8)
-"""Enhancing and encoding need the other cores. The frames do not depend on this number."""
-COMPANIONS = (".ass", ".srt")
-"""Cockpit and QGroundControl write a dive's telemetry as subtitles beside its video."""
+DATE_ERROR = 2 * 10**9
+"""Nanoseconds. Two creation times are each rounded to a second, so a shorter pause is none."""
 
 
 class Video(Recording):
     """Its items are Frames, and the packets of its other tracks, all on one timeline from 0."""
 
-    def __init__(self, path: Path, options: ReadOptions | None = None) -> None:
+    def __init__(
+        self, path: Path, options: ReadOptions | None = None, joined: Sequence[Path] = ()
+    ) -> None:
         super().__init__(path, options)
-        self._open()
-        self._is_fresh = True
-        self.created = self._creation_time()
-        """When it starts, if it says."""
-        self.origin = round(self.created.timestamp() * 1e6) * 1000 if self.created else 0
-        for file in sorted(path.parent.glob(f"{glob.escape(path.stem)}.???")):
-            if file.suffix.lower() in COMPANIONS:
-                try:
-                    self.companions[file.suffix.lower()] = file.read_bytes()
-                except OSError as error:
-                    self.lose(f"{file.name} cannot be read: {error.strerror}")
+        parts = _in_order([VideoFile(file, self, not joined) for file in (path, *joined)])
+        self._first, self.files = parts[0], [part.path for part in parts]
+        self.path, self.created = self._first.path, self._first.created
+        self.origin: int = _date(self._first)
+        self._starts = {self._first: 0}
+        """Of each file, in nanoseconds from the first frame."""
+        for part in parts[1:]:
+            self._append(part)
+        self._read_companions()
+        self._described = self._first.open()
+        self.container, self.stream = self._described.container, self._described.video
+        """Of the first file. The packets of every file belong to these tracks."""
 
     def frame_count(self, cameras: Collection[str]) -> int | None:
-        if self._demuxer.format != "mov":
-            return self.stream.frames or None
-        return sum(not entry.is_discard for entry in self.stream.index_entries) or None
+        counts = [part.frame_count for part in self._starts]
+        return self._share_in_span(sum(counts)) if all(counts) else None
+
+    def length(self) -> int:
+        last = next(reversed(self._starts))
+        return self._starts[last] + last.length
 
     def items(self, cameras: Collection[str]) -> Iterator[Item]:
-        if not self._is_fresh:
-            self.close()
-            self._open()
-        self._is_fresh = False
-        demuxer, timeline = self._demuxer, Timeline(self.container, self.stream)
-        is_avi = demuxer.format == "avi"  # whose frames are timed by when they come out
-        decoder: Decoder[Place] = Decoder(self.stream.codec_context, 1 if is_avi else THREADS)
-        frames = FrameMaker(self.stream, self.created, timeline.start, by_order=is_avi)
-        has_bad_sound = has_restarted = is_joined = False
-        try:
-            for piece in self._judged(timeline.continued(demuxer.pieces()), decoder):
-                has_restarted |= piece.restarts_clock
-                if piece.packet.stream is self.stream:
-                    is_joined |= piece.is_join
-                    frames.expect(piece.packet)
-                    yield from frames.of(self._decode(piece, decoder))
-                    continue
-                has_bad_sound |= piece.is_damaged
-                if not piece.is_damaged or demuxer.format == "mpegts":  # which marks joins too
-                    yield piece.packet
-            yield from frames.of(decoder.flush())
-        except (*READ_ERRORS, FrameError) as error:
-            self.lose(f"reading stopped at frame {frames.number}: {error}")
-        if demuxer.is_cut:
-            self.lose("the file is cut off, or a part of it is missing")
-        if frames.first_break is not None:
-            self.lose(
-                f"frames are damaged or missing in {decoder.breaks} "
-                f"place{'s' * (decoder.breaks > 1)}, first at {frames.first_break:.2f} s; "
-                "the frames built on them were left out too"
-            )
-        elif decoder.breaks:
-            self.lose(f"the frames after {frames.seconds:.2f} s are damaged, and were left out")
-        elif not demuxer.is_cut and (demuxer.is_holed or (has_bad_sound and not is_joined)):
-            self.lose("the file is damaged, and a part of it could not be read")
-        if has_restarted:
-            self.remark("its clock restarts; the timeline was continued")
-        if frames.was_wide:
-            self.remark("its HDR or BT.2020 colours were converted to BT.709")
-        if decoder.deinterlacer.used:
-            self.remark("it is interlaced, and was deinterlaced")
+        span, count = self.span, 0
+        ends = [*list(self._starts.values())[1:], FOREVER]
+        for (part, start), end in zip(self._starts.items(), ends, strict=True):
+            if end <= span.start or span.end <= start:
+                continue
+            own = Span(max(span.start - start, 0), FOREVER if span.end >= end else span.end - start)
+            shift = self._first.first - part.first + round(start / (self.stream.time_base * 10**9))
+            before = count
+            with closing(part.open()) as demuxer:
+                for item in part.items(demuxer, own):
+                    if isinstance(item, Frame):
+                        item = _moved_frame(item, before, self.origin + start, shift)
+                        count = item.number + 1
+                        yield item
+                    else:
+                        yield self._moved_packet(item, shift)
+
+    @cached_property
+    def skipped(self) -> Fraction:
+        """The seconds of its timeline that a video of its span leaves out."""
+        first = next(self.frames([""]), None) if self.span.start else None
+        timed = first and first.origin
+        return timed.pts * timed.time_base if isinstance(timed, VideoTime) else Fraction(0)
+
+    def companions_of_span(self) -> dict[str, bytes]:
+        """On the clock of a video of its span."""
+        if self.span.is_whole or not self.companions:
+            return self.companions
+        shift = -round(self.skipped * 10**9)
+        return {
+            suffix: subtitles.joined(suffix, [(content, shift, Span(0, self.span.end + shift))])
+            for suffix, content in self.companions.items()
+        }
 
     def close(self) -> None:
-        self._demuxer.close()
+        self._described.close()
 
-    def _open(self) -> None:
-        try:
-            self._demuxer = Demuxer(self.path, self.open_file(self.path))
-        except READ_ERRORS as error:
-            cause = f"it cannot be opened as a video, a bag or a picture ({error.strerror})"
-            raise MediaError(self.path, cause) from None
-        except FrameError as error:
-            raise MediaError(self.path, error) from None
-        self.container, self.stream = self._demuxer.container, self._demuxer.video
+    def _append(self, part: VideoFile) -> None:
+        """Straight after the last, unless their dates say that the recorder paused."""
+        last, start = next(reversed(self._starts)), self.length()
+        if part.layout != self._first.layout:
+            raise MediaError(
+                part.path, f"its tracks are not those of {self.path.name}, so it cannot be joined"
+            )
+        if part.created and last.created:
+            pause = _date(part) - _date(last) - last.length
+            if pause > DATE_ERROR:
+                start += pause
+                self.remark(f"{part.path.name} starts {pause / 1e9:.0f} s after the file before it")
+        self._starts[part] = start
 
-    def _creation_time(self) -> datetime | None:
-        try:
-            created = datetime.fromisoformat(self.container.metadata["creation_time"].rstrip("Z"))
-        except (KeyError, ValueError):
-            return None
-        created = created.replace(tzinfo=created.tzinfo or self.options.time_zone or timezone.utc)
-        return created if created.timestamp() > 0 else None
+    def _moved_packet(self, packet: Any, shift: int) -> Any:
+        """`shift` is in the video's ticks."""
+        ticks = round(shift * self.stream.time_base / packet.time_base)
+        packet.pts = None if packet.pts is None else packet.pts + ticks
+        packet.dts = None if packet.dts is None else packet.dts + ticks
+        packet.stream = self.container.streams[packet.stream_index]
+        return packet
 
-    def _judged(self, pieces: Iterable[Piece], decoder: Decoder[Place]) -> Iterator[Piece]:
-        """The same pieces, the video's one late: what follows one tells if it is whole."""
-        last = None
-        for piece in pieces:
-            packet = piece.packet
-            if packet.stream is not self.stream:
-                yield piece
-                continue
-            if last:
-                if piece.is_join and self._demuxer.format == "mpegts":  # which breaks its count
-                    last.is_damaged = last.follows_hole = False
-                elif decoder.is_malformed(packet) or _is_wiped(piece, last):
-                    last.is_damaged = True  # the damage may start in it
-                yield last
-            last = piece
-        if last:
-            yield last
-
-    def _decode(self, piece: Piece, decoder: Decoder[Place]) -> Iterator[Decoded]:
-        packet = piece.packet
-        if packet.has_sidedata("new_extradata"):
-            decoder.describe(bytes(packet.get_sidedata("new_extradata")))
-        if piece.is_damaged or piece.follows_hole:
-            yield from decoder.interrupt()
-        elif piece.is_join:
-            yield from decoder.flush()
-        if piece.is_damaged:
-            return
-        place, time = Place(packet.pts, packet.dts, not packet.is_discard), None
-        if self._demuxer.lacks_bytes and packet.pts is not None:
-            time = round(packet.pts * packet.time_base * 10**9)
-        if packet.is_discard:  # or the decoder would hide its frame, and any damage in it
-            packet, is_key = av.Packet(bytes(packet)), packet.is_keyframe
-            packet.is_keyframe = is_key
-        yield from decoder.decode(packet, place, time)
+    def _read_companions(self) -> None:
+        found: dict[str, list[tuple[bytes, int, Span]]] = {}
+        ends = [*list(self._starts.values())[1:], FOREVER]
+        for (part, start), end in zip(self._starts.items(), ends, strict=True):
+            for file in companions_of(part.path):
+                try:
+                    content = file.read_bytes()
+                except OSError as error:
+                    self.lose(f"{file.name} cannot be read: {error.strerror}")
+                else:
+                    found.setdefault(file.suffix.lower(), []).append((content, start, Span(0, end)))
+        for suffix, each in found.items():
+            is_alone = len(self.files) == 1
+            self.companions[suffix] = each[0][0] if is_alone else subtitles.joined(suffix, each)
 
 
-def _is_wiped(piece: Piece, before: Piece) -> bool:
-    """Whether a run of zeros spans the two. Uncompressed black is zeros too, but is a key frame."""
-    return (
-        not piece.packet.is_keyframe
-        and not any(memoryview(piece.packet)[:8])
-        and not memoryview(before.packet)[-1]
-    )
+def companions_of(video: Path) -> list[Path]:
+    beside = video.parent.glob(f"{glob.escape(video.stem)}.???")
+    return sorted(file for file in beside if file.suffix.lower() in subtitles.SUFFIXES)
+
+
+def _in_order(parts: list[VideoFile]) -> list[VideoFile]:
+    """By their dates; failing those by their numbers, which a shell sorts wrongly; or as given."""
+    if len({re.sub(r"\d+", "", part.path.name) for part in parts}) == 1:
+        parts = sorted(parts, key=lambda part: natural_order(part.path))
+    return sorted(parts, key=_date) if all(part.created for part in parts) else parts
+
+
+def _date(part: VideoFile) -> int:
+    return round(part.created.timestamp() * 1e6) * 1000 if part.created else 0
+
+
+def _moved_frame(frame: Frame, count: int, start: int, shift: int) -> Frame:
+    """From its file's numbers, times and ticks to the take's."""
+    assert isinstance(frame.origin, VideoTime)
+    time, origin = frame.time + start, frame.origin._replace(pts=frame.origin.pts + shift)
+    return frame._replace(number=frame.number + count, time=time, stamp=time, origin=origin)

@@ -9,10 +9,13 @@ import zlib
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
 
+from uw_enhance_ros.media.searching import read_at, search
+
 BLOCK = 2**20
-LONGEST_LANDMARK = 1024
 HEADER = 32
 """Bytes that hold any element's header, and the start of its content."""
+HEAD = 256
+"""Bytes within which a file states its own length."""
 
 
 class Element(NamedTuple):
@@ -38,7 +41,7 @@ class Structure:
         self.holes = 0
         """How many the walk has passed."""
         self._stated_end = 0
-        self._steps, self._reached, self._hole = self._walk(), 0, range(0)
+        self._steps, self._reached, self._hole = self._walk(0), 0, range(0)
 
     def is_damaged(self, position: int) -> bool:
         """Whether the element at `position` is in a hole, or at its edge. Ask in file order."""
@@ -49,28 +52,35 @@ class Structure:
                 self.holes, self._hole = self.holes + 1, span
         return position in self._hole
 
+    def skip_to(self, position: int) -> None:
+        """Take the walk up a little before `position`, so that it is in step by then."""
+        self.is_damaged(min(HEAD, position))
+        if position - BLOCK > self._reached:
+            self._steps = self._walk(self.landmark(position - BLOCK))
+        self.is_damaged(position - 1)
+        self.holes = 0
+
+    def runs_on(self) -> bool:
+        """Whether something, such as another file, follows the end that it states."""
+        return False
+
     def starts_again(self, position: int) -> bool:
         """Whether the packet at `position` is the first of a file that was joined on."""
         return False
 
     def read(self, position: int, count: int) -> bytes:
-        self._file.seek(position)
-        return self._file.read(count)
+        return read_at(self._file, position, position + count)
 
     def landmark(self, position: int) -> int:
         """The first from `position` on, or else the file's end."""
-        while position < self.size:
-            if found := self.LANDMARK.search(self.read(position, BLOCK + LONGEST_LANDMARK)):
-                return position + found.start()
-            position += BLOCK
-        return self.size
+        return next(search(self._file, self.LANDMARK, position, self.size), self.size)
 
     def _element(self, position: int, head: bytes) -> Element | None:
         """None if `head` is no element's."""
         return Element(self.size, 0)
 
-    def _walk(self) -> Iterator[tuple[range, bool]]:
-        position, element = 0, self._element(0, self.read(0, HEADER))
+    def _walk(self, position: int) -> Iterator[tuple[range, bool]]:
+        element = self._element(position, self.read(position, HEADER))
         while position < self.size:
             if element:
                 self.is_short |= element.end > self.size
@@ -108,6 +118,10 @@ class Matroska(Structure):
     def __init__(self, file: BinaryIO) -> None:
         super().__init__(file)
         self._unsound = range(0)
+
+    def runs_on(self) -> bool:
+        self.is_damaged(HEAD)
+        return self._stated_end < self.size
 
     def _element(self, position: int, head: bytes) -> Element | None:
         found = self.NAMES.match(head)

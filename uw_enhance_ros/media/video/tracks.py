@@ -9,6 +9,7 @@ from av.stream import Disposition
 
 from uw_enhance_ros.media.kinds import CONTAINERS
 from uw_enhance_ros.media.video.reader import Video
+from uw_enhance_ros.media.video.seeking import shown_at
 
 AAC_RATES = (8000, 11025, 12000, 16000, 22050, 24000, 32000, 44100, 48000)
 AAC_BITS = 96_000
@@ -41,7 +42,9 @@ class Tracks:
                 source.lose(f"its {kind} was not copied{advice}")
 
     def add(self, packet: Any) -> None:
-        if track := self._tracks.get(packet.stream_index):
+        if skipped := round(self._source.skipped / packet.time_base):
+            packet.pts = packet.dts = shown_at(packet) - skipped
+        if (track := self._tracks.get(packet.stream_index)) and not (skipped and packet.pts < 0):
             try:
                 self._output.mux(track.packets(packet))
             except (av.InvalidDataError, av.ArgumentError, av.PatchWelcomeError):

@@ -33,8 +33,8 @@ class TransportStream(Structure):
         packets = self.read(start, position + self._stride - PACKET + 4 - start)
         return not packets[-1] & 15 and FIRST_TABLE in packets
 
-    def _walk(self) -> Iterator[tuple[range, bool]]:
-        stride, position = self._stride, self.landmark(0)
+    def _walk(self, position: int) -> Iterator[tuple[range, bool]]:
+        stride, position = self._stride, self.landmark(position)
         start, is_whole, counts = 0, True, _Counts()
         while position < self.size:
             data = self.read(position, BLOCK // stride * stride) + bytes(stride - PACKET)
