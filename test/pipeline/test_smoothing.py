@@ -49,9 +49,9 @@ def test_history_is_dropped(frame, stamp, settings):
 def test_an_estimate_is_reused_only_briefly_and_only_for_an_unchanged_view():
     enhance, disturbed = Enhancer(), scene()
     disturbed[40:60, 40:60] = 0
-    frames = [scene()] * 5 + [disturbed]
-    ages = [enhance(frame, 1 + n / 32).estimate_age for n, frame in enumerate(frames)]
-    assert [32 * age for age in ages] == [0, 1, 2, 0, 1, 0]
+    frames = [scene()] * 8 + [disturbed] * 3
+    ages = [enhance(frame, 1 + n / 30).estimate_age for n, frame in enumerate(frames)]
+    assert [round(30 * age) for age in ages] == [0, 1, 2, 3, 4, 5, 0, 1, 2, 0, 1]
 
 
 def test_a_still_leaves_a_streams_history_alone():

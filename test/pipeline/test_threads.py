@@ -130,8 +130,8 @@ HOST = """
 import threading, warnings, torch
 from concurrent.futures import ThreadPoolExecutor
 from uw_enhance_ros import Enhancer
-from uw_enhance_ros.grid import kernel
-assert kernel.compiled.cache_info().currsize == 0 and threading.active_count() == 1
+from uw_enhance_ros.grid import compiling
+assert compiling.compiled.cache_info().currsize == 0 and threading.active_count() == 1
 torch.set_num_threads(3)
 Enhancer()
 warnings.simplefilter("error")

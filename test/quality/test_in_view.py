@@ -174,3 +174,14 @@ def test_frames_of_any_shape_in_any_order_get_a_verdict(enhance, seed):
 def test_every_cause_has_advice_of_its_own():
     assert tuple(ADVICE) == get_args(Cause)
     assert len(set(ADVICE.values())) == len(ADVICE)
+
+
+def test_scores_stand_briefly_while_the_picture_is_alike_and_one_blurred_frame_is_caught(enhance):
+    gate, enhance = UsabilityGate(), enhance.twin()
+    scenes = [frames_and_plates()] * 10
+    scenes[8] = cv2.blur(scenes[8], (41, 1))
+    frames = [filmed(scene, seed=i) for i, scene in enumerate(scenes)]
+    found = [gate(f, enhance(f, i / 30), i / 30, 0.25) for i, f in enumerate(frames)]
+    assert [quality.problem for quality in found] == [None] * 8 + ["blurred", None]
+    assert len({quality.visibility for quality in found[:6]}) == 1
+    assert found[6].visibility != found[5].visibility

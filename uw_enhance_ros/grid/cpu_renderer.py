@@ -19,7 +19,7 @@ class CpuRenderer:
     """Shares a large frame's rows between the calling thread and its own."""
 
     def __init__(self) -> None:
-        self._rows = kernel.compiled()
+        self._rows = kernel.rows()
         self._helpers = Workers(THREADS - 1, "uw-render")
 
     def __call__(

@@ -1,18 +1,16 @@
 """The CPU's loop over pixels, which Numba compiles around `rendering.shade`."""
 
-import inspect
-import zlib
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
-import numba
 import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from uw_enhance_ros.grid import lanes, rendering
+from uw_enhance_ros.grid.compiling import FRAME, compiled
 from uw_enhance_ros.grid.correction import GRID
 from uw_enhance_ros.grid.lanes import COUNT, Lanes, Memory
 from uw_enhance_ros.grid.rendering import PLANES, shade
@@ -121,24 +119,9 @@ def columns(width: int) -> tuple[np.ndarray, np.ndarray]:
     return np.searchsorted(span, np.arange(GRID)), np.pad(places(width) - span, (0, COUNT))
 
 
-@cache
-def compiled() -> Callable[..., None]:
-    """Takes a second the first time after an install; Numba then keeps it on disk."""
-    signature = types.void(
-        types.Array(types.uint8, 2, "C", readonly=True),
-        types.uint8[:, ::1],
-        types.float32[:, ::1],
-        types.intp[::1],
-        types.float32[::1],
-        types.float32[::1],
-        types.UniTuple(types.intp, 2),
-        types.float32,
-    )
-    # Numba's cache watches this file alone, so the name stands for the others.
-    others = "".join(map(inspect.getsource, (lanes, rendering)))
-    _rows.__qualname__ = f"_rows_{zlib.crc32(others.encode())}"
-    options: dict[str, Any] = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
-    try:
-        return numba.njit(signature, cache=True, **options)(_rows)
-    except (RuntimeError, OSError):  # nowhere to keep a cache: read-only install and home
-        return numba.njit(signature, **options)(_rows)
+def rows() -> Callable[..., None]:
+    """`_rows`, compiled."""
+    floats, corner = types.float32[::1], types.UniTuple(types.intp, 2)
+    target, spans, starts = types.uint8[:, ::1], types.float32[:, ::1], types.intp[::1]
+    signature = types.void(FRAME, target, spans, starts, floats, floats, corner, types.float32)
+    return compiled(_rows, signature, lanes, rendering)

@@ -10,6 +10,9 @@ COARSE, FINE = 32, 128
 FAINT = 1.5 / 255
 """Differences of colour under this are noise, and explain nothing."""
 _WINDOW = np.ones((3, 3), np.uint8)
+_MEAN = cv2.blur(np.eye(COARSE, dtype=np.float32), (1, 3), borderType=cv2.BORDER_REFLECT)
+"""On both sides of a plane, it gives the mean in each window."""
+_RIDGE = np.float32(FAINT**2) * np.eye(3, dtype=np.float32)[..., None, None]
 
 
 def sharpened(transmission: np.ndarray, view: View) -> np.ndarray:
@@ -17,16 +20,17 @@ def sharpened(transmission: np.ndarray, view: View) -> np.ndarray:
     guide = view.thumbnail(FINE, with_glare=True)
     colours = cv2.resize(guide, (COARSE, COARSE), interpolation=cv2.INTER_AREA)
     transmission = cv2.resize(transmission, (COARSE, COARSE))
-    both = np.dstack([colours, transmission])
-    means = cv2.blur(both, (3, 3))
-    products = [
-        cv2.blur(both * colours[..., [c]], (3, 3)) - means * means[..., [c]] for c in range(3)
-    ]
-    covariance = np.stack(products, 2)
-    own = covariance[..., :3] + np.float32(FAINT**2) * np.eye(3, dtype=np.float32)
-    slopes = np.linalg.solve(own, covariance[..., 3:])[..., 0]
-    offset = means[..., 3] - (slopes * means[..., :3]).sum(2)
-    *weights, fitted = cv2.split(_enlarged(cv2.blur(np.dstack([slopes, offset]), (3, 3))))
+    both = np.stack([*cv2.split(colours), transmission])
+    means = _MEAN @ both @ _MEAN
+    covariance = _MEAN @ (both[:3, None] * both) @ _MEAN - means[:3, None] * means
+    # By cofactors, which on 3×3 is several times quicker than a solver.
+    own = (covariance[:, :3] + _RIDGE).astype(float)
+    after, last = own[[1, 2, 0]], own[[2, 0, 1]]
+    cofactors = after[:, [1, 2, 0]] * last[:, [2, 0, 1]] - after[:, [2, 0, 1]] * last[:, [1, 2, 0]]
+    slopes = (cofactors * covariance[:, 3]).sum(1) / (own[0] * cofactors[0]).sum(0)
+    offset = means[3:] - (slopes * means[:3]).sum(0)
+    terms = _MEAN @ np.concatenate([slopes, offset], dtype=np.float32) @ _MEAN
+    *weights, fitted = map(_enlarged, terms)
     for weight, plane in zip(weights, cv2.split(guide), strict=True):
         fitted += weight * plane
     # Paint and specks may move a value only as far as the map itself goes nearby.

@@ -129,9 +129,11 @@ class Enhancer:
     def _enhance(
         self, setup: _Setup, frame: np.ndarray, stamp: float | None, out: np.ndarray | None
     ) -> Result:
-        view = View(frame, setup.settings.ignore_regions, stamp or 0.0)
-        still = stamp is None
+        still, ignore = stamp is None, setup.settings.ignore_regions
+        view = View(frame, ignore, stamp or 0.0, None if still else self._previous)
         cut = still or is_cut(self._previous, view)
+        if cut and view.bars_stamp != view.stamp:  # another scene may have other bars
+            view = View(frame, ignore, view.stamp)
         estimate = _estimate(setup, view, still, cut)
         image = _apply(setup, estimate.coefficients, frame, view.area, out)
         if not still:

@@ -13,14 +13,16 @@ from uw_enhance_ros.pipeline.cuts import is_cut
 from uw_enhance_ros.pipeline.estimator import Estimate, Estimator
 from uw_enhance_ros.pipeline.view import View
 
-LIFETIME = 0.3
-"""The share of the smoothing time for which an estimate serves a view that has not changed. In that
-time the filter would have taken up only a few percent of a newer one."""
+LIFETIME = 0.63
+"""The share of the smoothing time for which an estimate serves a view that has not changed. The
+filter is ten times slower there, and would have taken up only a few percent of a newer one."""
 UNCHANGED = 0.1
 """No cell's colour has moved further than this, as one would if an object had entered it."""
 SHORTEST_LIFE = 0.5
 """The share of that lifetime for which it serves any view. At 30 Hz a model then sees at most every
-other frame, which is still several times quicker than the filter follows."""
+third frame, which is still quicker than the filter follows."""
+LONGEST_LIFE = 0.3
+"""Seconds, however slow the smoothing."""
 BUDGET = 0.010
 """Seconds of processor time an estimate may add to a live frame: under a third of one at 30 Hz."""
 LONGEST_WAIT = 0.050
@@ -131,7 +133,7 @@ class Pacer:
 
 
 def _serves(old: View, new: View, smoothing: float) -> bool:
-    age, lifetime = new.stamp - old.stamp, LIFETIME * min(smoothing, 1)
+    age, lifetime = new.stamp - old.stamp, min(LIFETIME * smoothing, LONGEST_LIFE)
     if not 0 < age < lifetime or (old.shape, old.area) != (new.shape, new.area):
         return False
     return (

@@ -7,40 +7,50 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from uw_enhance_ros.grid.correction import GRID
+from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.knees import knees
 from uw_enhance_ros.pipeline.borders import picture_area
+from uw_enhance_ros.pipeline.sampling import CELL, GLARE, SAMPLE, sampled
 from uw_enhance_ros.settings import Region
 
-SAMPLE = 256
-"""Pixels a side: twice the largest thumbnail, so that each of its pixels is an average."""
-GLARE = 240
-"""A pixel this bright in every channel is a lamp or a caption, and says nothing of the water."""
 MOSTLY_HIDDEN = 0.25
 """A thumbnail's pixel with this share hidden counts for nothing: a lamp's halo fills the rest."""
 FAR_WEIGHT = 1e-2
 """Of the whole picture's colour in a filled part: it decides only where nothing near is seen."""
+BARS_SECONDS = 0.19
+"""For which black bars are taken to stay where they were found."""
 
 
 class View:
     """A frame's picture, without its black bars, sampled to SAMPLE×SAMPLE."""
 
     def __init__(
-        self, frame: np.ndarray, ignore: Sequence[Region] = (), stamp: float = 0.0
+        self,
+        frame: np.ndarray,
+        ignore: Sequence[Region] = (),
+        stamp: float = 0.0,
+        previous: "View | None" = None,
     ) -> None:
         """`frame` is H×W×3 uint8 BGR. No reference to it is kept."""
         self.stamp = stamp
         self.shape: tuple[int, int] = frame.shape[0], frame.shape[1]
-        self.area = picture_area(frame)
-        # Averaging every pixel would cost more than the rest of the frame path together.
-        self.sample = cv2.resize(self.area.of(frame), (SAMPLE, SAMPLE))
+        self.area: Area
+        self.bars_stamp: float
+        """Of the frame in which `area` was found."""
+        if previous and previous._lends_bars(self):
+            self.area, self.bars_stamp = previous.area, previous.bars_stamp
+        else:
+            self.area, self.bars_stamp = picture_area(frame), stamp
         self.ignored = self._mask(ignore) if ignore else None
         """SAMPLE×SAMPLE uint8, 255 inside `ignore`."""
-        self.hidden = _hidden(self.sample, self.ignored)
-        """The same, with glare too."""
-        self._any_hidden = cv2.countNonZero(self.hidden) > 0
-        self.colours = self._cell_colours()
+        self.sample, sums = sampled(frame, self.area, self.ignored)
+        self._any_hidden = sums[..., 3].min() < CELL**2
+        self.colours = self._cell_colours(sums)
         """GRID×GRID×3 float32 in [0, 1]: each cell's mean, by which change is judged."""
+
+    def _lends_bars(self, later: "View") -> bool:
+        is_soon = self.stamp < later.stamp < self.bars_stamp + BARS_SECONDS
+        return is_soon and self.shape == later.shape
 
     def thumbnail(self, side: int, with_glare: bool = False) -> np.ndarray:
         """side×side×3 float32 BGR in [0, 1], with hidden parts filled from around them."""
@@ -66,11 +76,14 @@ class View:
         """2×GRID×GRID intercepts of the roll-off."""
         return knees(self.sample, self._despeckled, self.ignored)
 
-    def _cell_colours(self) -> np.ndarray:
-        seen = cv2.bitwise_not(self.hidden)
-        if not self._any_hidden or not cv2.countNonZero(seen):
-            return _cell_means(self.sample)
-        return _filled(cv2.split(_cell_means(cv2.copyTo(self.sample, seen))), _cell_means(seen))
+    def _cell_colours(self, sums: np.ndarray) -> np.ndarray:
+        colours = sums[..., :3] * np.float32(1 / (255 * CELL**2))
+        if not self._any_hidden:
+            return colours
+        if not sums.any():
+            small = cv2.resize(self.sample, sums.shape[:2], interpolation=cv2.INTER_AREA)
+            return small * np.float32(1 / 255)
+        return _filled(cv2.split(colours), sums[..., 3] * np.float32(1 / CELL**2))
 
     def _mask(self, regions: Sequence[Region]) -> np.ndarray:
         mask = np.zeros((SAMPLE, SAMPLE), np.uint8)
@@ -86,14 +99,6 @@ class View:
 def _hidden(sample: np.ndarray, ignored: np.ndarray | None) -> np.ndarray:
     glare = cv2.inRange(sample, (GLARE,) * 3, (255,) * 3)
     return glare if ignored is None else cv2.bitwise_or(glare, ignored)
-
-
-def _cell_means(sample: np.ndarray) -> np.ndarray:
-    """SAMPLE×SAMPLE uint8 to GRID×GRID float32 in [0, 1]."""
-    step = SAMPLE // GRID
-    corners = cv2.integral(sample)[::step, ::step]
-    bands = corners[1:] - corners[:-1]
-    return (bands[:, 1:] - bands[:, :-1]).astype(np.float32) / (255 * step**2)
 
 
 def _filled(weighted: Sequence[np.ndarray], weight: np.ndarray) -> np.ndarray:

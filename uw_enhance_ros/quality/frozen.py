@@ -9,7 +9,8 @@ from collections import deque
 import cv2
 import numpy as np
 
-from uw_enhance_ros.pipeline.view import SAMPLE, View
+from uw_enhance_ros.pipeline.sampling import SAMPLE
+from uw_enhance_ros.pipeline.view import View
 from uw_enhance_ros.quality.picture import grown, resized
 
 SECONDS = 1.0

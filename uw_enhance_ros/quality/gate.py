@@ -1,10 +1,12 @@
 """Whether a frame is usable, and if not, why."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from uw_enhance_ros.pipeline.result import Result
-from uw_enhance_ros.pipeline.view import View
 from uw_enhance_ros.quality.causes import Cause
 from uw_enhance_ros.quality.frozen import FreezeDetector
 from uw_enhance_ros.quality.picture import GatePicture
@@ -17,6 +19,20 @@ BLACK_LEVEL, BLACK_SHARE = 20, 0.97
 """Video black is 16 when its range was not expanded; the rest of the frame is room for captions."""
 BLOWN_LEVEL, BLOWN_SHARE = 245, 0.6
 """Compression leaves clipped white a little under 255; a lamp or a bright patch covers less."""
+MEASURED_SECONDS = 0.18
+"""For which scores stand while the picture is alike; just under the node's slowest period."""
+ALIKE = 1.2
+"""The factor by which fine detail, across or down, may differ between frames that are alike. A
+blur that matters takes more away, and so does a cloud of silt."""
+
+
+class _Measured(NamedTuple):
+    time: float
+    settings: tuple[object, ...]
+    detail: np.ndarray
+    overlaid: np.ndarray | None
+    surface: Surface
+    quality: Quality
 
 
 class UsabilityGate:
@@ -29,6 +45,7 @@ class UsabilityGate:
         self._poor = False
         self._finder = SurfaceFinder()
         self._shape: tuple[int, ...] = ()
+        self._measured: _Measured | None = None
 
     def __call__(
         self,
@@ -40,25 +57,49 @@ class UsabilityGate:
     ) -> Quality:
         """`stamp` is the camera's time and `arrival` the receiver's, both in seconds."""
         elapsed = self._advance(stamp, stamp if arrival is None else arrival)
-        picture = GatePicture.of(frame, result.view)
-        shape = picture.levels.shape if picture else ()
         # With no time between them, frames are not known to be a run.
-        if result.cut or shape != self._shape or not 0 < elapsed <= VOTE_SECONDS:
-            self._finder, self._shape = SurfaceFinder(), shape
-        surface = self._finder(picture, self._time) if picture else Surface()
-        if picture:
+        is_run = not result.cut and 0 < elapsed <= VOTE_SECONDS
+        levels = cv2.cvtColor(result.view.sample, cv2.COLOR_BGR2GRAY)
+        _, _, _, overlaid, surface, quality = self._measure(frame, result, levels, is_run)
+        judged = overlaid is not None
+        if judged:
             self._poor = surface.visibility < min_visibility * (HYSTERESIS if self._poor else 1)
-        black, blown = _exposure(result.view)
+        black, blown = _exposure(levels, result.view.ignored)
         # A dark frame in which a surface can be made out is lifted, and is usable.
         problems: dict[Cause, bool] = {
             "black": black and (self._poor or not surface.in_view > 0),
             "blown out": blown,
-            "frozen": self._freeze(result.view, picture.overlaid if picture else None, self._time),
+            "frozen": self._freeze(result.view, overlaid, self._time),
             "nothing in view": surface.empty and self._poor,
             "blurred": surface.blurred and min_visibility > 0,
-            "poor visibility": picture is not None and self._poor,
+            "poor visibility": judged and self._poor,
         }
-        return score(result, surface, next((c for c, is_so in problems.items() if is_so), None))
+        problem = next((cause for cause, is_so in problems.items() if is_so), None)
+        return replace(quality, problem=problem, estimate_age=result.estimate_age)
+
+    def _measure(
+        self, frame: np.ndarray, result: Result, levels: np.ndarray, is_run: bool
+    ) -> _Measured:
+        """This frame's scores, or those of a recent one that is like it."""
+        view, last = result.view, self._measured
+        settings, detail = (result.model, view.shape, view.area), _detail(levels)
+        if (
+            is_run
+            and last is not None
+            and self._time - last.time < MEASURED_SECONDS
+            and settings == last.settings
+            and np.maximum(detail / last.detail, last.detail / detail).max() < ALIKE
+        ):
+            return last
+        picture = GatePicture.of(frame, view)
+        shape = picture.levels.shape if picture else ()
+        if not is_run or shape != self._shape:
+            self._finder, self._shape = SurfaceFinder(), shape
+        surface = self._finder(picture, self._time) if picture else Surface()
+        overlaid = picture.overlaid if picture else None
+        quality = score(result, surface)
+        self._measured = _Measured(self._time, settings, detail, overlaid, surface, quality)
+        return self._measured
 
     def _advance(self, stamp: float, arrival: float) -> float:
         """Seconds since the last frame: by the stamp if it has moved on, and else by arrival."""
@@ -68,10 +109,15 @@ class UsabilityGate:
         return elapsed
 
 
-def _exposure(view: View) -> tuple[bool, bool]:
+def _detail(levels: np.ndarray) -> np.ndarray:
+    """The size of the steps between neighbours, across and down, once noise is averaged out."""
+    small = cv2.resize(levels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return 1 + np.array([cv2.norm(small[:, 1:], small[:, :-1]), cv2.norm(small[1:], small[:-1])])
+
+
+def _exposure(levels: np.ndarray, ignored: np.ndarray | None) -> tuple[bool, bool]:
     """Whether the frame is black, and whether it is blown out."""
-    scored = None if view.ignored is None else ~view.ignored
-    levels = cv2.cvtColor(view.sample, cv2.COLOR_BGR2GRAY)
+    scored = None if ignored is None else ~ignored
     counts = cv2.calcHist([levels], [0], scored, [256], [0, 256]).ravel()
     return (
         counts[:BLACK_LEVEL].sum() > BLACK_SHARE * counts.sum(),

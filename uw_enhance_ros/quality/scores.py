@@ -56,7 +56,8 @@ class Quality:
         return Status(level, f"{node}: quality", self.problem or "usable", frame_id, self.as_text())
 
 
-def score(result: Result, surface: Surface, problem: Cause | None) -> Quality:
+def score(result: Result, surface: Surface) -> Quality:
+    """With no problem named."""
     view, size = result.view, (SCORED_SIDE, SCORED_SIDE)
     before, after = cv2.resize(view.sample, size), cv2.resize(view.area.of(result.image), size)
     if view.ignored is not None:
@@ -70,7 +71,7 @@ def score(result: Result, surface: Surface, problem: Cause | None) -> Quality:
             uciqe(after),
         )
     return Quality(
-        problem,
+        None,
         surface.visibility,
         surface.sharpness,
         cast,

@@ -1,0 +1,85 @@
+"""The one look that every frame gets before it is rendered. It costs a third of OpenCV's resize."""
+
+from functools import lru_cache
+
+import numpy as np
+from numba import types
+
+from uw_enhance_ros.grid.area import Area
+from uw_enhance_ros.grid.compiling import FRAME, compiled
+from uw_enhance_ros.grid.correction import GRID
+
+SAMPLE = 256
+"""Pixels a side: twice the largest thumbnail, so that each of its pixels is an average."""
+GLARE = 240
+"""A pixel this bright in every channel is a lamp or a caption, and says nothing of the water."""
+CELL = SAMPLE // GRID
+_SHOWN = np.zeros((SAMPLE, SAMPLE), np.uint8)
+_TAPS, _BYTES = types.uint32[:, ::1], types.uint8[:, ::1]
+_PIXELS = types.uint64[:]
+_SIGNATURE = types.void(
+    FRAME, _TAPS, _TAPS, _BYTES, types.uint16[::1], _PIXELS, _BYTES, types.uint64[:, ::1]
+)
+# A pixel is worked on as one word: blue, green, red and a count, in 16 bits each.
+_EACH = 0x1_0001_0001
+_HALF, _LEVELS, _TO_NINTH_BIT = (np.uint64(_EACH * n) for n in (128, 255, 256 - GLARE))
+_NINTH_BIT, _COUNTED = np.uint64(_EACH * 256), np.uint64(1 << 48)
+_NONE, _8, _16, _32 = map(np.uint64, (0, 8, 16, 32))
+
+
+def sampled(
+    frame: np.ndarray, area: Area, ignored: np.ndarray | None
+) -> tuple[np.ndarray, np.ndarray]:
+    """A SAMPLE×SAMPLE×3 bilinear sample of `area`, since averaging it all would cost more than
+    rendering; and GRID×GRID×4: each cell's sums of blue, green, red and 1, over the pixels that
+    are neither glare nor `ignored`."""
+    sample = np.empty((SAMPLE, SAMPLE, 3), np.uint8)
+    sums = np.zeros((GRID, GRID, 4), np.uint16)
+    blend = np.zeros(3 * frame.shape[1] + 1, np.uint16)
+    compiled(_sample, _SIGNATURE)(
+        np.ascontiguousarray(frame).reshape(len(frame), -1),
+        _taps(area.top, area.height),
+        _taps(area.left, area.width),
+        _SHOWN if ignored is None else ignored,
+        blend,
+        np.ndarray(frame.shape[1], np.uint64, blend, strides=(6,)),
+        sample.reshape(SAMPLE, -1),
+        sums.view(np.uint64)[..., 0],
+    )
+    return sample, sums
+
+
+@lru_cache(16)
+def _taps(start: int, length: int) -> np.ndarray:
+    """3×SAMPLE: the two lines that each sample lies between, and the second's weight of 16."""
+    places = start + ((np.arange(SAMPLE) + 0.5) * length / SAMPLE - 0.5).clip(0, length - 1)
+    first = np.floor(places)
+    return np.array([first, np.ceil(places), np.rint(16 * (places - first))], np.uint32)
+
+
+def _sample(
+    frame: np.ndarray,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    ignored: np.ndarray,
+    blend: np.ndarray,
+    pixels: np.ndarray,
+    sample: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """`blend` is room for a row, and `pixels` the same memory as a word a pixel."""
+    for y in range(SAMPLE):
+        upper, lower, down = frame[rows[0, y]], frame[rows[1, y]], np.uint16(rows[2, y])
+        for i in range(len(upper)):
+            blend[i] = upper[i] * (16 - down) + lower[i] * down
+        for cell in range(GRID):
+            total = _NONE
+            for x in range(cell * CELL, (cell + 1) * CELL):
+                along = np.uint64(columns[2, x])
+                mixed = pixels[columns[0, x]] * (_16 - along) + pixels[columns[1, x]] * along
+                pixel = (mixed + _HALF) >> _8 & _LEVELS
+                sample[y, 3 * x], sample[y, 3 * x + 1] = pixel, pixel >> _16
+                sample[y, 3 * x + 2] = pixel >> _32
+                if (pixel + _TO_NINTH_BIT) & _NINTH_BIT != _NINTH_BIT and not ignored[y, x]:
+                    total += pixel + _COUNTED
+            sums[y // CELL, cell] += total
