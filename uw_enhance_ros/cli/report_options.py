@@ -4,7 +4,7 @@ import argparse
 
 from uw_enhance_ros.errors import SettingError
 from uw_enhance_ros.media.navigation.columns import Column
-from uw_enhance_ros.offline.report.options import ReportOptions
+from uw_enhance_ros.offline.report_options import ReportOptions
 
 
 def add_report_options(parser: argparse.ArgumentParser) -> None:

@@ -1,19 +1,5 @@
-"""What the user adds to a report."""
+"""Moved; `choices.py` still imports it from here."""
 
-from dataclasses import dataclass
+from uw_enhance_ros.offline.report_options import ReportOptions
 
-from uw_enhance_ros.media.navigation.columns import Column
-
-
-@dataclass(frozen=True)
-class ReportOptions:
-    client: str = ""
-    asset: str = ""
-    operator: str = ""
-    columns: tuple[Column, ...] = ()
-
-    @property
-    def details(self) -> dict[str, str]:
-        """Those of the job that were given, by their headings."""
-        named = {"Client": self.client, "Asset": self.asset, "Operator": self.operator}
-        return {heading: text for heading, text in named.items() if text}
+__all__ = ["ReportOptions"]
