@@ -1,4 +1,4 @@
-"""Small networks of our own, exported as people export theirs. All have the effect of `expected`."""
+"""Small networks of our own, exported as people export theirs, with the effect of `expected`."""
 
 import warnings
 
