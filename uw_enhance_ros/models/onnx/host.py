@@ -18,10 +18,11 @@ from uw_enhance_ros.errors import ModelError, WeightsError
 NICENESS = 5
 """The server gets a quarter of a core that the frames want too, and all of one that they do not."""
 _START = f"""
-import os, signal, sys
+import sys
+sys.path[:] = sys.argv[2:]  # the host's, so that nothing is imported from the working directory
+import os, signal
 signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the host to act on
 os.nice({NICENESS})
-sys.path[:] = sys.argv[2:]  # the host's, so that nothing is imported from the working directory
 from multiprocessing.connection import Connection
 from {__package__}.server import serve
 serve(Connection(int(sys.argv[1])))

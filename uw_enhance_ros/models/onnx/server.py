@@ -16,7 +16,7 @@ from uw_enhance_ros.errors import EnhanceError, ModelError, WeightsError
 from uw_enhance_ros.models.onnx.description import read_description
 from uw_enhance_ros.models.onnx.files import ModelFiles
 from uw_enhance_ros.models.onnx.host import Loaded
-from uw_enhance_ros.models.onnx.network import Answer, Network, reason
+from uw_enhance_ros.models.onnx.network import Answer, Network, reason, resized
 from uw_enhance_ros.models.onnx.session import CPU, open_session
 from uw_enhance_ros.models.onnx.trial import try_network
 
@@ -51,7 +51,10 @@ class Server:
         )
 
     def answer(self, picture: np.ndarray) -> Answer:
-        return self._network(picture)
+        """At the picture's size, so that a large working size costs the frames' process nothing."""
+        size = picture.shape[1], picture.shape[0]
+        output, own_map = self._network(picture)
+        return Answer(resized(output, size), None if own_map is None else resized(own_map, size))
 
     def native(self, picture: np.ndarray) -> np.ndarray:
         return self._network.native(picture)
