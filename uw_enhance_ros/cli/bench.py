@@ -10,7 +10,7 @@ from uw_enhance_ros.ros.environment import isolate, profile_environment
 from uw_enhance_ros.settings import Choice, Settings, as_parameter
 
 USUAL = ("enhancer", "node", "recordings")
-PARTS = (*USUAL, "variants", "soak", "tether", "onnx")
+PARTS = (*USUAL, "variants", "soak", "tether", "relay", "onnx")
 SECONDS, SOAK_SECONDS = 10, 1200
 
 
@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     isolate()
     os.environ.update(profile_environment())
-    from uw_enhance_ros.tools.bench import library, node, onnx_model, recordings, tether
+    from uw_enhance_ros.tools.bench import library, node, onnx_model, recordings, relay, tether
 
     settings = {name: as_parameter(value) for name, value in settings_of(args).items()}
     models = list(MODELS) if args.all_models else [settings.get("model", Settings.model)]
@@ -56,6 +56,7 @@ def run(args: argparse.Namespace) -> None:
         "variants": node.variants_table(models, settings, seconds),
         "soak": node.soak(settings, args.seconds or SOAK_SECONDS),
         "tether": tether.tether_table(settings, seconds),
+        "relay": relay.relay_table(settings, seconds),
         "onnx": onnx_model.onnx_table(settings, seconds, clip),
     }
     for name in args.parts or USUAL:
