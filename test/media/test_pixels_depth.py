@@ -9,7 +9,7 @@ import pytest
 from frames import COLOUR
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from uw_enhance_ros.errors import FrameError
 from uw_enhance_ros.media.levels import Levels
@@ -187,6 +187,16 @@ def test_a_still_is_turned_upright_once(kind, mode):
     exif[0x0112] = 6
     Image.fromarray(PICTURE[:32, :, ::-1]).convert(mode).save(file, kind, exif=exif)
     assert np.array_equal(decode_still(file.getvalue()), np.rot90(PICTURE[:32], -1))
+
+
+@pytest.mark.parametrize("kind", ["PNG", "WEBP"])
+@pytest.mark.parametrize("orientation", range(10))
+def test_every_orientation_is_applied_as_pillow_does(kind, orientation):
+    file, exif = io.BytesIO(), Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(PICTURE[:32]).save(file, kind, exif=exif, lossless=True)
+    upright = np.asarray(ImageOps.exif_transpose(Image.open(file)))
+    assert np.array_equal(decode_still(file.getvalue()), upright[..., ::-1])
 
 
 def test_a_still_may_be_larger_than_a_message():

@@ -3,11 +3,13 @@
 import io
 import re
 import struct
+from contextlib import suppress
 
 import cv2
 import numpy as np
 from PIL import (
     BmpImagePlugin,
+    ExifTags,
     ImageFile,
     ImageOps,
     JpegImagePlugin,
@@ -34,6 +36,8 @@ _END_OF_JPEG = b"\xff\xd9"
 _STANDARD_HUFFMAN = bytes.fromhex("0002010303020403050504040000017d")
 """The code lengths of table K.5 of the JPEG standard, which cameras and OpenCV use."""
 _EMPTY_SECTOR = bytes(512)
+_ORIENTATIONS = {2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
+"""By EXIF's number: whether to mirror a picture, and its quarter turns to the left after that."""
 
 
 def decode_payload(payload: bytes, levels: Levels, max_side: int, upright: bool) -> np.ndarray:
@@ -51,12 +55,11 @@ def decode_payload(payload: bytes, levels: Levels, max_side: int, upright: bool)
         if reader is TiffImagePlugin.TiffImageFile:
             picture = _tiff(payload, max_side)
         else:
-            check_size(*reader(file).size, max_side)
+            header = reader(file)
+            check_size(*header.size, max_side)
             if reader.format == "JPEG" and not _is_whole_jpeg(payload, scan=file.tell()):
                 raise broken
-            flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
-            flags |= 0 if upright else cv2.IMREAD_IGNORE_ORIENTATION
-            picture = cv2.imdecode(np.frombuffer(payload, np.uint8), flags)
+            picture = _pixels(payload, header, upright)
     except FrameError:
         raise
     except (*_MALFORMED, cv2.error):
@@ -70,6 +73,23 @@ def decode_payload(payload: bytes, levels: Levels, max_side: int, upright: bool)
     if picture.dtype == np.uint8:
         return picture
     return levels(picture) if picture.dtype == np.uint16 else float_levels(picture)
+
+
+def _pixels(payload: bytes, header: ImageFile.ImageFile, upright: bool) -> np.ndarray | None:
+    """The OpenCV that ROS comes with opens no animated WebP, and turns only a JPEG upright."""
+    turns_itself = upright and header.format == "JPEG"
+    picture: np.ndarray | None
+    if header.format == "WEBP" and getattr(header, "is_animated", False):
+        picture = cv2.cvtColor(np.asarray(header.convert("RGB")), cv2.COLOR_RGB2BGR)
+    else:
+        flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+        flags |= 0 if turns_itself else cv2.IMREAD_IGNORE_ORIENTATION
+        picture = cv2.imdecode(np.frombuffer(payload, np.uint8), flags)
+    if picture is not None and upright and not turns_itself:
+        with suppress(KeyError, *_MALFORMED):
+            mirrored, turns = _ORIENTATIONS[header.getexif()[ExifTags.Base.Orientation]]
+            return np.ascontiguousarray(np.rot90(picture[:, ::-1] if mirrored else picture, turns))
+    return picture
 
 
 def _is_whole_jpeg(payload: bytes, scan: int) -> bool:
