@@ -7,7 +7,8 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import cycle, islice
+from itertools import islice
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,10 @@ OUTAGE = SILENCE + 1.5
 """Seconds. It ends half way between two key frames."""
 
 
-def relay_table(settings: Mapping[str, Any], seconds: float) -> Iterator[str]:
-    pictures = list(islice(cycle(footage.frames(footage.HD)), RATE))  # a key frame each second
+def relay_table(
+    settings: Mapping[str, Any], seconds: float, clip: Path | None = None
+) -> Iterator[str]:
+    pictures = footage.frames(footage.HD, clip)  # each loop starts with a key frame
     rows = []
     for codec in rtp_camera.CODECS:
         with _relayed(rtp_camera.payloads(pictures, codec), settings) as link:
