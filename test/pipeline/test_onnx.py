@@ -62,7 +62,7 @@ def test_it_runs_apart_and_yields_to_the_frames(shared):
 
 def test_a_refusal_leaves_the_running_model_and_no_process(shared, tmp_path):
     before, children = shared(scene()).image, psutil.Process().children()
-    with pytest.raises(WeightsError, match=r"gone\.onnx is refused: .*No such file"):
+    with pytest.raises(WeightsError, match=r"gone\.onnx cannot be used: .*No such file"):
         shared.configure(model=tmp_path / "gone.onnx")
     assert np.array_equal(shared(scene()).image, before)
     assert psutil.Process().children() == children

@@ -25,7 +25,7 @@ def _try(path: str) -> None:
 
     model, file = load_onnx(path, gpu=0)
     model.close()
-    print(f"{file.path} {file.usage}; a picture takes {1000 * model.least_seconds:.0f} ms")
+    print(f"{file.path} {file.usage}; a picture takes {1000 * model.least_seconds:.1f} ms")
     for name, sha256 in {file.path.name: file.sha256, **file.companions}.items():
         print(f"{sha256}  {name}")
 

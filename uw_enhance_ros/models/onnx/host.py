@@ -1,7 +1,7 @@
 """Starting a `server`, and asking things of it.
 
-A process of its own, because ONNX Runtime holds Python's lock while it prepares a network, which
-would stop the frames, and because a file that crashes or hangs it must not take the node along.
+A process of its own, because a file that crashes or hangs ONNX Runtime must not take the node
+along, and because its releases for Python 3.10 hold the GIL, and so the frames, while they load.
 """
 
 import os

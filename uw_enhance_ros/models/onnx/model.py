@@ -75,7 +75,7 @@ def load_onnx(name: str, gpu: int | None) -> tuple[OnnxModel, WeightsFile]:
             on_failure.callback(host.close)
             loaded = host.ask("load", path, gpu, patience=PATIENCE if gpu is None else GPU_PATIENCE)
         except EnhanceError as error:
-            raise WeightsError(f"{path} is refused: {error}") from None
+            raise WeightsError(f"{path} cannot be used: {error}") from None
         on_failure.pop_all()
     if gpu is not None and not loaded.on_gpu and torch.cuda.is_available():
         advice = "install onnxruntime-gpu in place of onnxruntime, built for this CUDA"
