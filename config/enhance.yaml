@@ -72,7 +72,7 @@
     # (a number from 0 to 10000)
     jpeg_mbit: 0.0
 
-    # the most Mbit/s of H.264 output; 8 fits a 10 Mbit/s link
+    # the most Mbit/s of H.264 output; through reliable DDS, give it half of a thin link
     # (a number from 0.1 to 200)
     video_mbit: 8.0
 

@@ -245,7 +245,9 @@ class NodeSettings(SettingGroup):
         "lower ~/image/compressed's quality to fit these Mbit/s; 0 for no limit",
     )
     video_mbit: float = _setting(
-        8.0, Number(0.1, 200), "the most Mbit/s of H.264 output; 8 fits a 10 Mbit/s link"
+        8.0,
+        Number(0.1, 200),
+        "the most Mbit/s of H.264 output; through reliable DDS, give it half of a thin link",
     )
     map_scale: float = _setting(
         1.0, Number(0.01, 1), "size of the transmission and RMT maps, relative to the frame"

@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
         "variants": node.variants_table(models, settings, seconds),
         "soak": node.soak(settings, args.seconds or SOAK_SECONDS),
         "tether": tether.tether_table(settings, seconds),
-        "relay": relay.relay_table(settings, seconds),
+        "relay": relay.relay_table(settings, seconds, clip),
         "onnx": onnx_model.onnx_table(settings, seconds, clip),
     }
     for name in args.parts or USUAL:

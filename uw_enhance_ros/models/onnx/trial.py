@@ -49,7 +49,8 @@ class _Doubt(NamedTuple):
     """A likely mismatch with which the output is still a picture."""
 
     sign: str
-    key: str
+    keys: set[str]
+    """Those of a description that overrule it."""
     likely: str
     """The lines that would put it right."""
     used: str
@@ -65,7 +66,8 @@ def try_network(network: Network, description: Description, yaml_name: str) -> l
     where = f"in {yaml_name}"
     if fault := _fault(pictures, outputs):
         lines = _likely_ranges(network, pictures)
-        cause = f"its range is probably another: try {lines} {where}" if lines else NO_RANGE
+        advice = f"try {lines} {where}, and no other range, mean or std"
+        cause = f"its range is probably another: {advice}" if lines else NO_RANGE
         raise WeightsError(f"given {network.given} and read as {network.taken}, {fault}; {cause}")
     if _swaps_channels(pictures[0], outputs[0]):
         order = network.taken.swapped().channels
@@ -142,7 +144,7 @@ def _likely_ranges(network: Network, pictures: Pictures) -> str | None:
 def _overruled(doubt: _Doubt, description: Description, where: str) -> str:
     """The warning, if the doubt is weak or the description states the value; else a refusal."""
     sentence = f"{doubt.sign}, so it probably needs {doubt.likely} {where}"
-    if doubt.is_strong and not any(key.endswith(doubt.key) for key in description):
+    if doubt.is_strong and doubt.keys.isdisjoint(description):
         raise WeightsError(f"{sentence}; if not, say {doubt.used} there")
     return sentence
 
@@ -157,7 +159,9 @@ def _input_doubt(network: Network, clear: np.ndarray, output: np.ndarray) -> _Do
     )
     if error < MUCH_NEARER * _error(output, clear) - UNSEEN_ERROR:
         sign = f"it keeps a clear picture far better given {coding}"
-        return _Doubt(sign, "range", coding.lines("input"), Coding().lines("input"))
+        return _Doubt(
+            sign, {"range", "input_range"}, coding.lines("input"), Coding().lines("input")
+        )
     return None
 
 
@@ -169,7 +173,8 @@ def _output_doubt(network: Network, clear: np.ndarray) -> _Doubt | None:
         if all(0 <= s.min() < NEAR_END and 1 - NEAR_END < s.max() <= 1 for s in shown):
             low, high = coding.range
             sign = f"its output is held between {low:g} and {high:g}"
-            return _Doubt(sign, "range", f"'range: [{low:g}, {high:g}]'", "'range: [0, 1]'")
+            likely = f"'range: [{low:g}, {high:g}]'"
+            return _Doubt(sign, {"range", "output_range"}, likely, "'range: [0, 1]'")
     return None
 
 
@@ -182,7 +187,7 @@ def _order_doubt(network: Network, pictures: Pictures, outputs: Pictures) -> _Do
         return None
     sign = "it removes more of the water's cast when red and blue are exchanged"
     likely, used = (f"'channels: {c.channels}'" for c in (network.given.swapped(), network.given))
-    return _Doubt(sign, "channels", likely, used, is_strong=better > CLEAR_CAST)
+    return _Doubt(sign, {"channels", "input_channels"}, likely, used, is_strong=better > CLEAR_CAST)
 
 
 def _error(output: np.ndarray, clear: np.ndarray) -> float:
