@@ -4,7 +4,7 @@ import ctypes
 import sys
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
-PACKAGES = {"cv2": "opencv-python-headless", "PIL": "pillow"}
+PACKAGES = {"cv2": "opencv-python-headless", "PIL": "pillow", "yaml": "pyyaml"}
 ROS_MODULES = ("rclpy", "sensor_msgs", "diagnostic_msgs")
 
 

@@ -150,10 +150,13 @@ def weights(folder: str) -> str:
 
 
 def renderer() -> str:
-    """Numba compiles it on first use, which the node's first start is then spared."""
-    from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
+    """Numba compiles the frame path on first use, which the node's first start is then spared."""
+    import numpy as np
 
-    CpuRenderer().close()
+    from uw_enhance_ros.pipeline.enhancer import Enhancer
+
+    with Enhancer(model="clahe", device="cpu") as enhance:  # which needs no weights
+        enhance(np.full((64, 64, 3), 128, np.uint8))
     return "compiled"
 
 
