@@ -45,7 +45,7 @@ setup(
         "jinja2",
         "lz4",
         "mcap>=1.2",
-        "numba>=0.55",
+        "numba>=0.55,!=0.58.0",  # which claims to run on Humble's NumPy 1.21, and does not
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
         "pillow>=11",

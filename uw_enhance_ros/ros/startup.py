@@ -23,8 +23,10 @@ def release_freed_memory() -> None:
 
 def missing_module(error: ImportError) -> str:
     """One sentence that names the interpreter and the fix."""
-    module = (error.name or "a module").partition(".")[0]
-    if "rclpy_pybind11" in str(error.name):
+    if not error.name:  # a library's own refusal, as of a NumPy that it was not built for
+        return f"{sys.executable} cannot import a library: {error}"
+    module = error.name.partition(".")[0]
+    if "rclpy_pybind11" in error.name:
         fix = "use the Python that your ROS was built for"
     elif module in ROS_MODULES:
         fix = "source ROS 2's setup.bash or, with no ROS, run in the checkout: "
