@@ -109,7 +109,7 @@ def test_gstreamer_sees_each_codec_that_a_restarting_camera_sends(tmp_path):
     ):
         for start, codec in zip(range(0, 30, 10), gstreamer.SENDERS, strict=True):
             own, deadline = range(start, start + 10), time.monotonic() + 120
-            frames = gstreamer.sent([picture(number) for number in own] * 30, codec)
+            frames = gstreamer.sent([picture(number) for number in own] * 9, codec)
             for frame in cycle(frames):
                 assert process.poll() is None and time.monotonic() < deadline
                 for datagram in frame:
@@ -132,6 +132,7 @@ def test_gstreamer_sees_each_codec_that_a_restarting_camera_sends(tmp_path):
         ("udp://127.0.0.1:{port}", "127.0.0.1:{port}", "give the viewer's address"),
         ("udp://127.0.0.1:{port}", "udp://:{port}", "give the viewer's address"),
         ("udp://127.0.0.1:{port}", "udp://127.0.0.1:99999", "Port out of range"),
+        ("udp://a..b:{port}", "udp://127.0.0.1:{port}", "empty or too long"),
         ("udp://0.0.0.0:{port}", "udp://127.0.0.1:{port}", "its own output"),
         ("UDP://localhost:{port}", "udp://127.0.0.1:{port}", "its own output"),
     ],

@@ -71,6 +71,7 @@ class Camera:
         for packet in sent:
             self.send(*packet)
         wait_until(lambda: self.rig.find("image", self.epoch + last * STEP), "the last frame")
+        self.rig.node._worker._video._thread.submit(lambda: None).result()  # it has counted all
         frames = {
             (nanoseconds(m.header) - self.epoch) // STEP: m for m in self.rig.received["image"]
         }

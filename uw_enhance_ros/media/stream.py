@@ -79,6 +79,7 @@ def rtp_address(url: str) -> tuple[str, int] | None:
             return None
         if not parts.port:
             raise ValueError(f"give the port, as in udp://{parts.hostname or '0.0.0.0'}:5600")
+        (parts.hostname or "").encode("idna")  # as a socket will
     except ValueError as error:
         raise MediaError(shown(url), error) from None
     return parts.hostname or "", parts.port
@@ -187,6 +188,11 @@ def listening(host: str, port: int) -> Iterator[socket.socket]:
             receiver.setsockopt(
                 socket.IPPROTO_IP, socket.IP_ADD_MEMBERSHIP, group.packed + bytes(4)
             )
-        receiver.bind(address)
+        try:
+            receiver.bind(address)
+        except OSError as error:
+            if error.errno == errno.EADDRNOTAVAIL:  # as when it is the vehicle's
+                error.strerror = f"{host} is not this machine's address; listen on 0.0.0.0"
+            raise
         receiver.settimeout(SILENCE)
         yield receiver

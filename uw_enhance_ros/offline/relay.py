@@ -45,7 +45,7 @@ def addressed(source: str, output: str) -> tuple[str, int]:
         raise MediaError(shown(output), "give the viewer's address, as in udp://127.0.0.1:5600")
     try:
         host, port = socket.gethostbyname(address[0]), address[1]
-    except (OSError, UnicodeError) as error:
+    except OSError as error:
         raise MediaError(shown(output), error) from None
     if listened and listened[1] == port and _reaches(host, listened[0]):
         raise MediaError(shown(output), "the relay would receive its own output; use two ports")
