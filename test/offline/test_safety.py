@@ -149,7 +149,7 @@ def disk_with_room_for(size):
         ("clip.mp4 -o o.mp4", "o.mp4", "o.mp4"),
         ("clip.mp4 -o o.mkv", "o.mkv", "o.mkv"),
         ("bag -o o --report", "o/o_0.mcap", "o"),
-        ("clip.mp4 -o o.mp4 --report", "o.mp4.report.html", "o.mp4.report.html"),
+        ("frames/1.png -o o.jpg --report", "o.jpg.report.html", "o.jpg.report.html"),
     ],
 )
 def test_a_disk_that_fills_on_the_last_bytes(inputs, process, arguments, largest, named, short_by):

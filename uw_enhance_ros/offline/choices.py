@@ -6,7 +6,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
-from uw_enhance_ros.offline.report.options import ReportOptions
+from uw_enhance_ros.offline.report_options import ReportOptions
 from uw_enhance_ros.settings import NodeSettings
 
 
