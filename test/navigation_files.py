@@ -30,7 +30,7 @@ def write_mcap(path, *messages, start=EPOCH):
     """Each message is (seconds, topic, bytes), in lists."""
     with path.open("wb") as file:
         writer, channels = Writer(file, chunk_size=2**14), {}
-        writer.start()
+        writer.start("ros2")
         for t, topic, data in sorted((m for each in messages for m in each), key=lambda m: m[0]):
             if topic not in channels:
                 schema = writer.register_schema(topic.type, topic.schema_encoding, topic.schema)

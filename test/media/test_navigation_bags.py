@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -55,6 +57,15 @@ def elsewhere(t):
 def test_every_frame_is_interpolated_through_north(read, messages):
     frames = [0, 0.33, 0.9, 1.1, 2]
     assert read(messages, frames=frames) == [near(truth(t)) for t in frames]
+
+
+@pytest.mark.parametrize("name", ["dive", "dive.bag"])
+def test_sqlite_and_ros_1_bags_give_the_same(tmp_path, name):
+    source = write_mcap(tmp_path / "a.mcap", camera([0.5]), mavros(TIMES))
+    options = ["--src", source, "--dst", tmp_path / name, "--dst-storage", "sqlite3"]
+    subprocess.run([sys.executable, "-m", "rosbags.convert", *options], check=True)
+    with closing(open_recording(tmp_path / name)) as bag:
+        assert [Lookup(bag).at(frame) for frame in bag.frames(bag.cameras)] == [near(truth(0.5))]
 
 
 def test_other_mavlink_senders_never_stand_in_for_the_vehicle(read):

@@ -86,6 +86,7 @@ def test_any_label_becomes_a_column(read):
     text = subtitles(*([rf"KP: {kp} km\NMode: MANUAL\NTiefe: 10 ft"] for kp in (1, 2)))
     columns = ["kp=subtitles:KP", "mode=subtitles:mode", "depth_m=subtitles:Tiefe"]
     assert read(text, columns) == {"kp": 1.5, "mode": "MANUAL", "depth_m": pytest.approx(3.048)}
+    assert read(subtitles(["KP: 1 km"], ["KP: N/A"]), columns[:1]) == {}
     with pytest.raises(MediaError, match="show kp, mode, tiefe"):
         read(text, ["kp=subtitles:PK"])
 

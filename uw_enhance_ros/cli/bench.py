@@ -10,7 +10,7 @@ from uw_enhance_ros.ros.environment import isolate, profile_environment
 from uw_enhance_ros.settings import Choice, Settings, as_parameter
 
 USUAL = ("enhancer", "node", "recordings")
-PARTS = (*USUAL, "variants", "soak", "tether", "relay", "onnx")
+PARTS = (*USUAL, "variants", "soak", "tether", "relay", "onnx", "report")
 SECONDS, SOAK_SECONDS = 10, 1200
 
 
@@ -43,7 +43,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     isolate()
     os.environ.update(profile_environment())
-    from uw_enhance_ros.tools.bench import library, node, onnx_model, recordings, relay, tether
+    from uw_enhance_ros.tools.bench import (
+        library,
+        node,
+        onnx_model,
+        recordings,
+        relay,
+        report,
+        tether,
+    )
 
     settings = {name: as_parameter(value) for name, value in settings_of(args).items()}
     models = list(MODELS) if args.all_models else [settings.get("model", Settings.model)]
@@ -57,6 +65,7 @@ def run(args: argparse.Namespace) -> None:
         "soak": node.soak(settings, args.seconds or SOAK_SECONDS),
         "tether": tether.tether_table(settings, seconds),
         "relay": relay.relay_table(settings, seconds, clip),
+        "report": report.report_table(settings),
         "onnx": onnx_model.onnx_table(settings, seconds, clip),
     }
     for name in args.parts or USUAL:

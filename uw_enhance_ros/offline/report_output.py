@@ -11,13 +11,15 @@ from uw_enhance_ros.offline.file_output import FileOutput
 from uw_enhance_ros.offline.outputs import Output, Run
 from uw_enhance_ros.offline.overwriting import Obstacle
 from uw_enhance_ros.offline.picture_output import FolderOutput
+from uw_enhance_ros.offline.provenance import Note
 from uw_enhance_ros.offline.report.files import ReportFiles
+from uw_enhance_ros.offline.report.summary import read_summary
 from uw_enhance_ros.offline.sinks import Sink
 
 
 def report_outputs(run: Run, main: Output) -> list[Output]:
     """The report that was asked for, and the one that the new output would leave behind."""
-    asked, beside = run.choices.report, _beside(main.path)
+    asked, beside = run.choices.report, ReportFiles(page_beside(main.path))
     if not asked:
         return [EarlierReport(run, beside, main)]
     if asked is True or asked.resolve() == beside.page.resolve():
@@ -25,9 +27,9 @@ def report_outputs(run: Run, main: Output) -> list[Output]:
     return [ReportOutput(run, ReportFiles(asked), main), EarlierReport(run, beside, main)]
 
 
-def _beside(output: Path) -> ReportFiles:
+def page_beside(output: Path) -> Path:
     output = Path(os.path.abspath(output))  # noqa: PTH100 - `.` and `..` go, but links stay
-    return ReportFiles(output.with_name(f"{output.name}.report.html"))
+    return output.with_name(f"{output.name}.report.html")
 
 
 class ReportOutput(Output):
@@ -43,7 +45,7 @@ class ReportOutput(Output):
             self.is_needed = True
         else:  # and if that is because its pictures were refused, a report would not be theirs
             refused = isinstance(main, FolderOutput) and main.refused
-            self.is_needed = not refused and not (files.table.exists() and self._is_current())
+            self.is_needed = not refused and not (files.is_whole() and self._is_current())
 
     def obstacles(self) -> list[Obstacle]:
         ours, note = self._files.ours(), self._files.note()
@@ -58,7 +60,7 @@ class ReportOutput(Output):
             or self._is_extended()
         ):
             return found
-        made = f", made {self._run.provenance.difference(note)}" if note else ""
+        made = f", made {self._difference(note)}" if note else ""
         return [Obstacle(ours[0], True, f"it exists already{made}")]
 
     def open(self) -> Sink:
@@ -68,18 +70,25 @@ class ReportOutput(Output):
         if self._inside:
             self._inside.page.parent.mkdir(parents=True, exist_ok=True)
             paths = list(self._inside.paths)
-        sink = ReportSink(paths[0], paths[1], run.source, run.job.are_stills(run.choices.fps))
+        stills = run.job.are_stills(run.choices.fps)
+        sink = ReportSink(paths, run.source, run.cameras, stills, run.choices.report_options)
         self._sink = run.cleanup.enter_context(closing(sink))
         return sink
 
     def finish(self) -> None:
         self._sink.finish(json.dumps(self._run.provenance.note([])))
+        self._drafts = [draft for draft in self._drafts if draft.partial.exists()]
         for draft in self._drafts:
             draft.flush()
 
+    def files(self) -> dict[Path, Path]:
+        return {draft.path: draft.partial for draft in self._drafts}
+
     def withdraw(self) -> None:
-        with blamed_on(self.path):
-            self.path.unlink(missing_ok=True)
+        """The track too, since this dive may have none."""
+        for path in (self._files.track, self.path):
+            with blamed_on(path):
+                path.unlink(missing_ok=True)
 
     def publish(self) -> None:
         for draft in reversed(self._drafts):
@@ -87,7 +96,13 @@ class ReportOutput(Output):
 
     def _is_current(self) -> bool:
         note = self._files.note()
-        return note is not None and self._run.provenance.difference(note) is None
+        return note is not None and self._difference(note) is None
+
+    def _difference(self, note: Note) -> str | None:
+        summary, asked = read_summary(self.path), self._run.choices.report_options.recorded()
+        same = summary is not None and summary.options == asked
+        other = None if same else "with another client, asset, operator or column"
+        return self._run.provenance.difference(note) or other
 
     def _is_extended(self) -> bool:
         """Whether it is the report of these very pictures, from before more were added."""

@@ -28,7 +28,7 @@ class BagFeeds:
         self._counts = {topic: count for topic, count in bag.counts.items() if count}
         self._mapped = [self._feed_for(column) for column in columns]
         self._series: dict[tuple[Topic, Callable[[Any], Values]], Series] = {}
-        self.takers: dict[str, list[tuple[Messages, Series]]] = defaultdict(list)
+        self._takers: dict[str, list[tuple[Messages, Series]]] = defaultdict(list)
         """By topic."""
 
     def supplies(self, camera: str) -> list[Supply]:
@@ -46,15 +46,21 @@ class BagFeeds:
         ]
 
     def add(self, record: Record) -> None:
-        for messages, series in self.takers.get(record.topic.name, ()):
+        for messages, series in self._takers.get(record.topic.name, ()):
             series.add(messages.time(record), record.data)
+
+    def read(self, since: int, until: int) -> None:
+        for record in self._bag.records(self._takers, max(since, 0)) if self._takers else ():
+            if record.time >= until:
+                break
+            self.add(record)
 
     def _series_of(self, feed: Feed) -> Series:
         key = feed.topic, feed.read
         if key not in self._series:
             messages = Messages(feed.topic)
             self._series[key] = Series(partial(_values, feed, messages))
-            self.takers[feed.topic.name].append((messages, self._series[key]))
+            self._takers[feed.topic.name].append((messages, self._series[key]))
         return self._series[key]
 
     def _best(self, feeds: list[Feed]) -> list[Feed]:

@@ -12,22 +12,18 @@ class Lookup:
     """Frames may come in any order. In order of time, no part of a bag is read twice."""
 
     def __init__(self, source: Recording, columns: Sequence[Column] = ()) -> None:
-        self._source = source
         cameras = list(source.image_topics) if isinstance(source, Bag) else source.cameras
         self._navigator = Navigator(source, cameras, columns)
         self._held = range(0)
         """The log times that the navigator has been given."""
 
     def at(self, frame: Frame) -> Values:
-        place, navigator = place_of(frame), self._navigator
-        if isinstance(self._source, Bag) and isinstance(place, int) and navigator.topics:
-            since, until = max(place - LOOK_AHEAD, 0), place + LOOK_AHEAD
-            if since not in self._held or until not in self._held:
-                start = self._held.stop if since in self._held else since
-                self._held = range(since, until + LOOK_AHEAD * (since in self._held) + 1)
+        place, navigator, held = place_of(frame), self._navigator, self._held
+        if isinstance(place, int):
+            since, until = place - LOOK_AHEAD, place + LOOK_AHEAD
+            if since not in held or until not in held:
+                is_next = since in held  # then more are likely to follow
+                self._held = range(since, until + LOOK_AHEAD * is_next + 1)
                 navigator.keep(since, self._held.stop)
-                for record in self._source.records(navigator.topics, start):
-                    if record.time >= self._held.stop:
-                        break
-                    navigator.add(record)
+                navigator.read(held.stop if is_next else since, self._held.stop)
         return navigator.at(frame.camera, place)

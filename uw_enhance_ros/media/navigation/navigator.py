@@ -47,9 +47,10 @@ class Navigator:
         local = LOCAL if given.intersection(LOCAL) else ()
         self.columns = tuple(dict.fromkeys((*STANDARD, *local, *(c.name for c in columns))))
 
-    @property
-    def topics(self) -> list[str]:
-        return list(self._feeds.takers) if self._feeds else []
+    def read(self, since: int, until: int) -> None:
+        """Take a bag's records between two log times. Nothing else may be reading it."""
+        if self._feeds:
+            self._feeds.read(since, until)
 
     def add(self, record: Record) -> None:
         if self._feeds:

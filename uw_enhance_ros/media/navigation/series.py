@@ -25,7 +25,7 @@ class Series:
         self._read = read
         self._times: list[int] = []
         self._samples: list[Any] = []
-        """Each as it was given, or its values once it has been read."""
+        """Each as it was given, which is never a dict; or its values once it has been read."""
 
     def add(self, time: int, sample: Any) -> None:
         times = self._times

@@ -46,6 +46,7 @@ EVENT = re.compile(
 )
 READING = re.compile(r"([-+−]?\d+(?:[.,]\d+)?(?:e[-+]?\d+)?)\s*(\D*)")
 """A number, with a point or a comma, and its unit."""
+UNKNOWN = re.compile(r"$|--|(unknown|undefined|nan|n/a)\b", re.IGNORECASE)
 
 Shown = dict[str, str]
 """The values on the screen at one time, by their labels in lower case."""
@@ -128,7 +129,7 @@ def _values(
     if numbers.get(ALTITUDE, 1) <= 0:  # a lost lock, or an altitude above the sea
         del numbers[ALTITUDE]
     texts = {n: shown[label] for n, label in labels.items() if n not in STANDARD and label in shown}
-    return {name: text for name, text in texts.items() if text} | known(numbers)
+    return {name: text for name, text in texts.items() if not UNKNOWN.match(text)} | known(numbers)
 
 
 def _reading(name: str, text: str) -> float:

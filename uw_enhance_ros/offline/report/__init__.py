@@ -1,1 +1,1 @@
-"""The survey report: every frame's scores as CSV, and one page that sums them up."""
+"""The survey report: every frame as CSV, the track as GeoJSON, and one page that sums them up."""

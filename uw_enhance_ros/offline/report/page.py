@@ -1,61 +1,60 @@
-"""The report as one self-contained page. The template escapes all that it is given."""
+"""The report as one self-contained page."""
 
 import json
-import math
 from collections.abc import Mapping
-from pathlib import Path
-from typing import NamedTuple
-
-import jinja2
 
 from uw_enhance_ros.media.recording import Recording
 from uw_enhance_ros.offline.provenance import Note
-from uw_enhance_ros.offline.report import charts
-from uw_enhance_ros.offline.report.stretches import NO_VIDEO, Summary
-from uw_enhance_ros.offline.report.timeline import Timeline
+from uw_enhance_ros.offline.report import wording
+from uw_enhance_ros.offline.report.charts import Axis
+from uw_enhance_ros.offline.report.clock import utc
+from uw_enhance_ros.offline.report.rendering import render
+from uw_enhance_ros.offline.report.section import Section
+from uw_enhance_ros.offline.report.stretches import time_to_fly_again
+from uw_enhance_ros.offline.report.summary import DiveSummary
+from uw_enhance_ros.offline.report.survey import Survey
+from uw_enhance_ros.offline.report_options import ReportOptions
 
 
-class Section(NamedTuple):
-    camera: str
-    timeline: Timeline
-    summary: Summary
-    charts: charts.Charts
-
-    @property
-    def usable_percent(self) -> int:
-        """Of the time, or of the frames if they have none. Rounded down, so 100 means all."""
-        part, whole = self.summary.usable_seconds, self.summary.seconds
-        if self.timeline.stills or not whole:
-            part, whole = self.timeline.usable, self.timeline.frames
-        return math.floor(round(100 * part / whole, 6))
-
-
-def page(note: Note, timelines: Mapping[str, Timeline], source: Recording, table_hash: str) -> str:
-    sections = []
-    for camera, timeline in timelines.items():
-        summary = timeline.summary()
-        drawn = charts.Charts(timeline, summary.stretches, note["settings"]["min_visibility"])
-        sections.append(Section(camera, timeline, summary, drawn))
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["clock"] = _clock
-    return environment.get_template("page.html").render(
-        note=note,
-        note_text=json.dumps(note),
-        table_hash=table_hash,
+def page(
+    survey: Survey,
+    source: Recording,
+    note: Note,
+    options: ReportOptions,
+    hashes: Mapping[str, str],
+) -> str:
+    """`hashes` are those of the table and the track that go with it."""
+    filmed = [timeline.stretches for timeline in survey.timelines.values() if timeline.frames]
+    start, end = min(s.start for s in filmed), max(s.end for s in filmed)
+    axis, threshold = Axis(start, end, survey.stills), note["settings"]["min_visibility"]
+    sections = [
+        Section(camera, timeline, survey.navigator.supplies[camera], axis, threshold)
+        for camera, timeline in survey.timelines.items()
+    ]
+    length = filmed[0].total if survey.stills else end - start
+    again = time_to_fly_again(stretch for each in filmed for stretch in each.listed)
+    summary = DiveSummary(
+        source=note["source"],
+        started=utc(survey.first_time),
+        stills=survey.stills,
+        length=round(length, 3),
+        again=round(again if len(filmed) == len(sections) else length, 3),
+        cameras=[section.summary for section in sections],
         losses=source.all_losses(),
-        remarks=source.remarks,
-        sections=sections,
-        box=charts,
-        NO_VIDEO=NO_VIDEO,
+        options=options.recorded(),
     )
-
-
-def _clock(seconds: float) -> str:
-    minutes, rest = divmod(round(abs(seconds), 1), 60)
-    return f"{'-' * (round(seconds, 1) < 0)}{minutes:.0f}:{rest:04.1f}"
+    return render(
+        "page.html",
+        summary=summary,
+        sections=sections,
+        axis=axis,
+        details=options.details,
+        note=note,
+        meta={
+            "note": json.dumps(note),
+            "summary": summary.as_text(),
+            **{f"{name}-sha256": digest for name, digest in hashes.items()},
+        },
+        remarks=source.remarks,
+        wording=wording,
+    )

@@ -1,89 +1,124 @@
-"""What the report remembers of one camera. Points and samples are thinned as the dive goes on."""
+"""What the report remembers of one camera. Points and pictures are thinned as it goes on."""
 
-import base64
 import math
+from collections import deque
+from dataclasses import replace
 from typing import NamedTuple
 
-import cv2
-
-from uw_enhance_ros.media.pixels import encode_jpeg
-from uw_enhance_ros.offline.report.stretches import Moment, Stretches, Summary, clock_was_set
+from uw_enhance_ros.offline.report import pictures
+from uw_enhance_ros.offline.report.moments import Moment
+from uw_enhance_ros.offline.report.stretches import SHORTEST_GAP, Stretches
+from uw_enhance_ros.offline.report.thinning import Thinned
+from uw_enhance_ros.offline.report.track import Track
 from uw_enhance_ros.offline.sinks import Enhanced
-from uw_enhance_ros.quality.scores import Quality
+from uw_enhance_ros.quality import frozen
 
 MOST_POINTS = 1200
-"""About one for each pixel of a chart's width."""
-MOST_SAMPLES = 8
-SAMPLE_WIDTH = 800
+"""Up to two for each pixel of a chart's width."""
+THUMBNAIL_SECONDS = 0.5
+COMPARED_SECONDS = 2.0
+"""Between pictures, until they are thinned."""
+ALBUM_BYTES, MOST_STRETCHES, MOST_COMPARED = 6_000_000, 240, 8
+"""Shared among the cameras. At their largest and in base 64 they come to 8, 5.1 and 2.6 MB."""
+VALUES_BYTES = 4000
+"""What a thumbnail counts as at least, so that black ones are not without number."""
 
 
-class Sample(NamedTuple):
+class Compared(NamedTuple):
     moment: Moment
-    name: str
-    visibility: float
-    before: str
-    after: str
-    """JPEG, in base 64."""
+    raw: bytes
+    enhanced: bytes
 
 
 class Timeline:
-    def __init__(self, stills: bool) -> None:
+    """`see` each frame as it passes, and `settle` it once its navigation is known."""
+
+    def __init__(self, stills: bool, cameras: int) -> None:
         self.stills = stills
         self.frames = self.usable = 0
         self.before = self.after = 0.0
         """Seconds for which the recorder ran before the first frame, and after the last."""
-        self.points: list[tuple[Moment, Quality]] = []
+        self.points: list[Moment] = []
         """The murkiest frame of each run of frames, so that no dip is lost."""
-        self.samples: list[Sample] = []
-        self._stretches = Stretches(stills)
-        self._start = 0
-        self._latest: Moment | None = None
-        self._frames_a_point = self._frames_a_sample = 1
+        self.stretches = Stretches(stills, max(MOST_STRETCHES // cameras, 2))
+        self.track = Track()
+        self.album = Thinned[Moment](THUMBNAIL_SECONDS, ALBUM_BYTES / cameras)
+        self._compared = Thinned[Compared](
+            1 if stills else COMPARED_SECONDS, max(MOST_COMPARED // cameras, 2)
+        )
+        self._opening: list[Compared] = []
+        self._frames_a_point = 1
+        self._recent: deque[Moment] = deque()
+        self._pictured: dict[str, float] = {}
+        """Where each cause last had a thumbnail, so that a new stretch starts with one."""
+        self._latest: tuple[Moment, Enhanced] | None = None
+        """It gets a thumbnail if a gap follows."""
 
-    def add(self, enhanced: Enhanced, quality: Quality) -> Moment:
-        frame, latest = enhanced.frame, self._latest
-        if latest is None:
-            self._start = frame.time
-        elif not self.stills and clock_was_set(latest.time, frame.time):
-            self._start += frame.time - latest.time
-        moment = self._latest = Moment(frame.number, frame.time, (frame.time - self._start) / 1e9)
-        self._stretches.add(moment, quality.problem)
-        self._plot((moment, quality))
-        self._sample(enhanced, moment, quality)
+    @property
+    def compared(self) -> list[Compared]:
+        """Of usable frames, since each stretch has its picture; or else of the first."""
+        return self._compared.items or self._opening
+
+    def see(self, moment: Moment, enhanced: Enhanced) -> None:
+        if not self.stills:
+            self._follow(moment)
+        frame, place, problem = enhanced.frame, moment.place, moment.quality.problem
+        if place >= self.album.due:
+            _picture(moment, enhanced)
+            self.album.add(place, moment, max(len(moment.thumbnail), VALUES_BYTES))
+        if problem and place - self._pictured.get(problem, -math.inf) >= THUMBNAIL_SECONDS:
+            self._pictured[problem] = place
+            _picture(moment, enhanced)
+        if self._latest and not self.stills and place - self._latest[0].place >= SHORTEST_GAP:
+            _picture(*self._latest)
+        self._latest = moment, enhanced
+        if not self.compared or (not problem and place >= self._compared.due):
+            both = (frame.picture, enhanced.result.image)
+            pair = Compared(moment, *(pictures.jpeg(p, frame, pictures.COMPARED) for p in both))
+            if problem:
+                self._opening = [pair]
+            else:
+                self._compared.add(place, pair)
+
+    def settle(self, moment: Moment) -> None:
+        self.stretches.add(moment, self.before)
+        if self.stills and moment.place >= self.track.due:
+            self.track.add(moment.place, moment.values)
+        self._plot(replace(moment, thumbnail=b"") if moment.thumbnail else moment)
         self.frames += 1
-        self.usable += quality.usable
-        return moment
+        self.usable += moment.quality.usable
 
-    def summary(self) -> Summary:
-        return self._stretches.summary(self.before, self.after)
+    def finish(self) -> None:
+        if self._latest:
+            _picture(*self._latest)
+        self.stretches.finish(self.after)
+        for stretch in self.stretches.listed:
+            self.track.locate(stretch)
 
-    def _plot(self, point: tuple[Moment, Quality]) -> None:
+    def _follow(self, moment: Moment) -> None:
+        """The gate knows a freeze only once it has lasted; the report dates it from its start."""
+        recent = self._recent
+        if recent:
+            self.stretches.expect(moment.seconds - recent[-1].seconds)
+            if moment.quality.problem == "frozen" != recent[-1].quality.problem:
+                for earlier in recent:
+                    if earlier.quality.usable:
+                        earlier.quality = replace(earlier.quality, problem="frozen")
+        recent.append(moment)
+        while round(moment.seconds - recent[0].seconds, 6) >= frozen.SECONDS:
+            recent.popleft()
+
+    def _plot(self, point: Moment) -> None:
         if self.frames % self._frames_a_point:
-            self.points[-1] = min(self.points[-1], point, key=_murk)
+            self.points[-1] = min(self.points[-1], point, key=lambda m: m.murk)
             return
         if len(self.points) == MOST_POINTS:
             pairs = zip(self.points[::2], self.points[1::2], strict=True)
-            self.points = [min(pair, key=_murk) for pair in pairs]
+            self.points = [min(pair, key=lambda m: m.murk) for pair in pairs]
             self._frames_a_point *= 2
         self.points.append(point)
 
-    def _sample(self, enhanced: Enhanced, moment: Moment, quality: Quality) -> None:
-        if self.frames % self._frames_a_sample:
-            return
-        if len(self.samples) == MOST_SAMPLES:
-            self.samples, self._frames_a_sample = self.samples[::2], 2 * self._frames_a_sample
-        pictures = enhanced.frame.picture, enhanced.result.image
-        scale = min(SAMPLE_WIDTH / max(pictures[0].shape), 1)
-        size = [max(round(side * scale), 1) for side in pictures[0].shape[1::-1]]
-        before, after = (
-            base64.b64encode(
-                encode_jpeg(cv2.resize(p, size, interpolation=cv2.INTER_AREA), 85).data
-            ).decode()
-            for p in pictures
-        )
-        self.samples.append(Sample(moment, enhanced.file_name, quality.visibility, before, after))
 
-
-def _murk(point: tuple[Moment, Quality]) -> float:
-    visibility = point[1].visibility
-    return math.inf if math.isnan(visibility) else visibility
+def _picture(moment: Moment, enhanced: Enhanced) -> None:
+    if not moment.thumbnail:
+        moment.thumbnail = pictures.jpeg(enhanced.result.image, enhanced.frame, pictures.THUMBNAIL)
