@@ -46,6 +46,12 @@ def dive(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def long_dive(dive):
+    """Just under five hours, at which the times under a chart are closest."""
+    return report(write_mcap(dive.with_name("long.mcap"), camera(range(0, 17_900, 100)))).page
+
+
+@pytest.fixture(scope="module")
 def index(dive):
     def other(name, problem):
         source = write_mcap(dive.with_name(f"{name}.mcap"), camera(TIMES[:50]))
@@ -174,7 +180,7 @@ def test_dragging_on_the_picture_moves_the_split(visit, dive, size):
     assert split.locator("span").all_inner_texts() == ["Raw", "Enhanced"]
 
 
-@pytest.mark.parametrize("name", ["dive", "index"])
+@pytest.mark.parametrize("name", ["dive", "long_dive", "index"])
 def test_at_390_pixels_nothing_overflows_and_all_text_can_be_read(visit, request, name):
     page = visit(request.getfixturevalue(name), PHONE)
     boxes = "es => es.map(e => e.getBoundingClientRect().toJSON()).filter(box => box.width)"

@@ -63,7 +63,7 @@ class Axis:
         if self._stills:
             step = max(round_up(least), 1)
         else:
-            step = next((s for s in CLOCK_STEPS if s > least), 0) or HOUR * math.ceil(least / HOUR)
+            step = next((s for s in CLOCK_STEPS if s > least), 0) or HOUR * (least // HOUR + 1)
         first, last = self._start / step, (self._start + self._span) / step
         places = [step * n for n in range(math.ceil(round(first, 6)), math.floor(last) + 1)]
         return [(self.x(place), self.label(place).removesuffix(".0")) for place in places]
