@@ -93,7 +93,7 @@ def _seconds(enhancer: Enhancer, source: Path, output: Path) -> tuple[float, flo
     """Without a report and with one: the best of two, by turns."""
     times: dict[bool, list[float]] = {False: [], True: []}
     for report in [*times] * 2:
-        choices, policy = Choices(quiet=True, report=report), OverwritePolicy([source], True)
+        choices, policy = Choices(report=report), OverwritePolicy([source], True)
         start = time.perf_counter()
         Processor(enhancer, choices, policy).run(single_job(source, output), resume=False)
         times[report].append(time.perf_counter() - start)
