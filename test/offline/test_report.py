@@ -158,6 +158,21 @@ def test_a_freeze_counts_from_its_start(inputs, process):
     ] * 21
 
 
+def test_a_freeze_that_an_encoder_hides_for_a_while_counts_from_its_start(inputs, process):
+    live = views(10)
+    refined = [cv2.add(live[-1], np.full_like(live[-1], n // 2 % 2)) for n in range(1, 13)]
+    write_mcap(inputs / "a.mcap", camera(tenths(0, 4), pictures=live + refined + live[-1:] * 18))
+    process("a.mcap -o out --report")
+    assert read("out.report.html")[1] == [("frozen", "0:00.9 to 0:04.0")]
+
+
+def test_a_hover_before_a_freeze_is_usable(inputs, process):
+    hover = [hazed(steel(128), 0.7, seed=n) for n in range(41)]
+    write_mcap(inputs / "a.mcap", camera(tenths(0, 6), pictures=hover + hover[-1:] * 19))
+    process("a.mcap -o out --report")
+    assert read("out.report.html")[1] == [("frozen", "0:04.0 to 0:06.0")]
+
+
 def test_one_message_sent_again_with_its_old_stamp_is_frozen(inputs, process):
     [(_, topic, data)] = camera([0], pictures=views(1))
     write_mcap(inputs / "a.mcap", [(t, topic, data) for t in tenths(0, 4)])

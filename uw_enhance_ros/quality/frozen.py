@@ -15,6 +15,8 @@ from uw_enhance_ros.quality.picture import grown, resized
 
 SECONDS = 1.0
 """For which a picture must stand."""
+REFINING = 2.0
+"""Seconds for which an encoder may go on refining a new picture. Later changes are a live one's."""
 STEP = 0.18
 """Seconds between the frames that are compared, so that the frame rate does not matter."""
 BLOCK, TILE = 8, 16
@@ -36,6 +38,8 @@ class FreezeDetector:
         self._standing: np.ndarray | None = None
         """The picture when it last moved."""
         self._since = 0.0
+        self.alive = 0.0
+        """When the picture last moved, or showed a live sensor's noise: where a freeze starts."""
         self._overlaid: np.ndarray = np.zeros((SAMPLE, SAMPLE), np.uint8)
         self._last = (0.0, self._overlaid)
         self._repeats: deque[tuple[float, bool]] = deque()
@@ -49,11 +53,14 @@ class FreezeDetector:
         text = np.zeros_like(levels) if overlaid is None else grown(resized(overlaid, levels), 4)
         if self._standing is None or _moved(self._standing, levels, self._overlaid | text):
             self._standing, self._since, self._overlaid = levels, time, text
-            self._last, self._frozen = (time, levels), False
+            self._last, self._frozen, self.alive = (time, levels), False, time
             self._repeats.clear()
         elif time - self._last[0] >= STEP:
-            self._repeats.append((time, _repeated(self._last[1], levels, self._overlaid | text)))
+            is_repeated = _repeated(self._last[1], levels, self._overlaid | text)
+            self._repeats.append((time, is_repeated))
             self._last = time, levels
+            if not (is_repeated or self._frozen) and time - self._since > REFINING:
+                self.alive = time
             while self._repeats[0][0] <= time - SECONDS:
                 self._repeats.popleft()
         if time - self._since >= SECONDS:

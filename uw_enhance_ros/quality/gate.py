@@ -75,7 +75,8 @@ class UsabilityGate:
             "poor visibility": judged and self._poor,
         }
         problem = next((cause for cause, is_so in problems.items() if is_so), None)
-        return replace(quality, problem=problem, estimate_age=result.estimate_age)
+        age, standing = result.estimate_age, self._time - self._freeze.alive
+        return replace(quality, problem=problem, estimate_age=age, standing=standing)
 
     def _measure(
         self, frame: np.ndarray, result: Result, levels: np.ndarray, is_run: bool

@@ -42,6 +42,8 @@ class Quality:
     transmission_source: str
     estimate_age: float
     in_view: float
+    standing: float = 0.0
+    """Seconds since the picture last moved or showed a sensor's noise. It is not published."""
 
     @property
     def usable(self) -> bool:

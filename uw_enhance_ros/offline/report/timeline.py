@@ -11,7 +11,6 @@ from uw_enhance_ros.offline.report.stretches import SHORTEST_GAP, Stretches
 from uw_enhance_ros.offline.report.thinning import Thinned
 from uw_enhance_ros.offline.report.track import Track
 from uw_enhance_ros.offline.sinks import Enhanced
-from uw_enhance_ros.quality import frozen
 
 MOST_POINTS = 1200
 """Up to two for each pixel of a chart's width."""
@@ -48,7 +47,8 @@ class Timeline:
         )
         self._opening: list[Compared] = []
         self._frames_a_point = 1
-        self._recent: deque[Moment] = deque()
+        self._standing: deque[Moment] = deque()
+        """The frames since the picture last moved, while their verdicts may still change."""
         self._pictured: dict[str, float] = {}
         """Where each cause last had a thumbnail, so that a new stretch starts with one."""
         self._latest: tuple[Moment, Enhanced] | None = None
@@ -81,6 +81,8 @@ class Timeline:
                 self._compared.add(place, pair)
 
     def settle(self, moment: Moment) -> None:
+        if self._standing and self._standing[0] is moment:
+            self._standing.popleft()
         self.stretches.add(moment, self.before)
         if self.stills and moment.place >= self.track.due:
             self.track.add(moment.place, moment.values)
@@ -97,16 +99,14 @@ class Timeline:
 
     def _follow(self, moment: Moment) -> None:
         """The gate knows a freeze only once it has lasted; the report dates it from its start."""
-        recent = self._recent
-        if recent:
-            self.stretches.expect(moment.seconds - recent[-1].seconds)
-            if moment.quality.problem == "frozen" != recent[-1].quality.problem:
-                for earlier in recent:
-                    if earlier.quality.usable:
-                        earlier.quality = replace(earlier.quality, problem="frozen")
-        recent.append(moment)
-        while round(moment.seconds - recent[0].seconds, 6) >= frozen.SECONDS:
-            recent.popleft()
+        if self._latest:
+            self.stretches.expect(moment.seconds - self._latest[0].seconds)
+        if not moment.quality.standing:
+            self._standing.clear()
+        self._standing.append(moment)
+        while moment.quality.problem == "frozen" and self._standing:
+            earlier = self._standing.pop()
+            earlier.quality = replace(earlier.quality, problem="frozen")
 
     def _plot(self, point: Moment) -> None:
         if self.frames % self._frames_a_point:
