@@ -20,6 +20,7 @@ from uw_enhance_ros.media.video import PacketDecoder, encoder
 from uw_enhance_ros.ros import transports, video_input
 from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import VIDEO_TOPIC, nanoseconds, set_stamp
+from uw_enhance_ros.tools.bench.trial import Trial
 from uw_enhance_ros.tools.message_packages import message_packages
 from uw_enhance_ros.tools.probe import probing
 
@@ -218,3 +219,10 @@ def test_play_publishes_video(packages, ros, tmp_path, source, transport):
     if (source, transport) == ("bag", "ffmpeg"):  # it needs no encoding again
         assert [bytes(m.data) for m in messages] == [data for _, data in packets()[:5]]
         assert [nanoseconds(m.header) for m in messages] == [*map(taken, range(5))]
+
+
+def test_the_benchmark_times_h264_in_and_out(packages):
+    readings = Trial({}, (320, 240), "h264", rate=10, topics=(VIDEO_TOPIC, "quality")).run(2)
+    assert 0 < readings.rate(VIDEO_TOPIC) <= 10 + 2 / readings.seconds
+    assert readings.latency(VIDEO_TOPIC, 0) > 0
+    assert readings.full_sets() > 0

@@ -7,7 +7,8 @@ import json
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from array import array
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import count, cycle
@@ -18,11 +19,22 @@ import numpy as np
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from uw_enhance_ros.ros.inputs import qos
-from uw_enhance_ros.ros.messages import TOPICS, Canvas, image_message, nanoseconds, set_stamp
+from uw_enhance_ros.ros.messages import (
+    TOPICS,
+    VIDEO_TOPIC,
+    Canvas,
+    image_message,
+    nanoseconds,
+    set_stamp,
+)
 from uw_enhance_ros.ros.running import LightNode, ros_context, spin_until
 from uw_enhance_ros.ros.startup import keep_large_buffers
+from uw_enhance_ros.ros.transports import header_of, transport_topic
+from uw_enhance_ros.tools.bench import video_peers
 from uw_enhance_ros.tools.probe import probing, wait_until
 
+TRANSPORTS = {"jpeg": "compressed", "h264": "foxglove"}
+"""Of the encodings that are not raw."""
 UPSET_EVERY = 3.0
 """Seconds between a soak's changes."""
 JPEG_BYTES = {"image/compressed": 500_000, "preview/compressed": 150_000}
@@ -32,16 +44,8 @@ JPEG_BYTES = {"image/compressed": 500_000, "preview/compressed": 150_000}
 def camera(namespace: str, log: str, frames: str, encoding: str, rate: float, upset: bool) -> None:
     """Publishes until interrupted, and logs each good frame's stamp. `upset` adds bad frames."""
     node = LightNode("camera", namespace)
-    messages = []
-    for pixels in np.load(frames).values():
-        messages.append(
-            CompressedImage(format="jpeg")
-            if encoding == "jpeg"
-            else image_message(pixels, encoding)
-        )
-        if encoding == "jpeg":
-            messages[-1].data.frombytes(pixels.tobytes())
-    topic = "image/compressed" if encoding == "jpeg" else "image"
+    messages = _messages(np.load(frames).values(), encoding, rate)
+    topic = transport_topic("image", TRANSPORTS.get(encoding, "raw"))
     publisher = node.create_publisher(type(messages[0]), topic, qos(True))
     node.create_publisher(CameraInfo, "camera_info", qos(True, latched=True)).publish(CameraInfo())
     wait_until(publisher.get_subscription_count, "a subscriber")
@@ -60,9 +64,17 @@ def camera(namespace: str, log: str, frames: str, encoding: str, rate: float, up
                 continue
             run = sizes[int(number / rate / UPSET_EVERY / 3.5) % len(sizes)]
             message, stamp = run[number % len(run)], time.time_ns()
-            set_stamp(message.header, stamp)
+            set_stamp(header_of(message), stamp)
             publisher.publish(message)
             print(stamp, file=file)
+
+
+def _messages(frames: Iterable[np.ndarray], encoding: str, rate: float) -> list[Any]:
+    if encoding == "h264":
+        return video_peers.packet_messages(frames, rate)
+    if encoding == "jpeg":
+        return [CompressedImage(format="jpeg", data=array("B", data.tobytes())) for data in frames]
+    return [image_message(pixels, encoding) for pixels in frames]
 
 
 def subscriber(
@@ -72,10 +84,13 @@ def subscriber(
     with Path(log).open("w", buffering=1) as file, probing(namespace) as probe:
 
         def note(topic: str, message: Any) -> None:
-            file.write(f"{topic} {nanoseconds(message.header)} {time.time_ns()}\n")
+            file.write(f"{topic} {nanoseconds(header_of(message))} {time.time_ns()}\n")
 
         for topic in topics:
-            probe.listen(topic, partial(note, topic), reliable)
+            if topic == VIDEO_TOPIC:
+                video_peers.watch(probe, partial(note, topic), reliable)
+            else:
+                probe.listen(topic, partial(note, topic), reliable)
         for model in cycle(models):
             if not (reply := probe.set("model", model)).successful:
                 sys.exit(reply.reason)

@@ -20,6 +20,7 @@ import psutil
 from uw_enhance_ros.errors import EnhanceError
 from uw_enhance_ros.ros.environment import PROFILE_VARIABLES
 from uw_enhance_ros.tools.bench import footage
+from uw_enhance_ros.tools.bench.peers import TRANSPORTS
 from uw_enhance_ros.tools.processes import node_command, running
 
 WARM_UP = 2.0
@@ -132,7 +133,7 @@ class Trial:
 
         settings = {
             **(self.settings or {}),
-            "image_transport": "compressed" if self.encoding == "jpeg" else "raw",
+            "image_transport": TRANSPORTS.get(self.encoding, "raw"),
         }
         node = [*node_command(namespace, settings), "--log-level", "error"]
         reliable = settings.get("output_reliability") != "best_effort"
