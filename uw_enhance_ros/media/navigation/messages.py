@@ -73,7 +73,7 @@ def type_name(topic: Topic) -> str:
 def field(message: Any, path: str) -> Value | None:
     """A number or a text, by a path such as `pose.position.z` or `voltages[0]`."""
     try:
-        for name in re.findall(r"[^.\[\]]+", path):
+        for name in _names(path):
             if isinstance(message, dict):
                 message = message[name]
             else:
@@ -82,7 +82,7 @@ def field(message: Any, path: str) -> Value | None:
         return None
     if isinstance(message, bool):
         return str(message).lower()
-    if isinstance(message, Real):
+    if isinstance(message, (float, int, Real)):  # the abstract type is slow to ask about
         return float(message)
     return message if isinstance(message, str) else None
 
@@ -99,6 +99,11 @@ def field_paths(message: Any, prefix: str = "") -> Iterator[str]:
                 yield from field_paths(part, f"{prefix}.{name}" if prefix else name)
     else:
         yield prefix if isinstance(message, str | Real | None) else f"{prefix}[0]"
+
+
+@lru_cache(maxsize=256)
+def _names(path: str) -> list[str]:
+    return re.findall(r"[^.\[\]]+", path)
 
 
 @lru_cache(maxsize=1)
