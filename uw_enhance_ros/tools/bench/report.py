@@ -38,7 +38,7 @@ from uw_enhance_ros.tools.bench import footage
 from uw_enhance_ros.tools.tables import table
 
 START, CAMERA = 1_800_000_000 * 10**9, "/camera/image"
-FRAMES, RATE, NAVIGATION_RATE = 240, 30, 300
+FRAMES, RATE, NAVIGATION_RATE = 600, 30, 300
 LONG_RATE = 2
 """Frames a second of the long dive. The page keeps fewer than that."""
 OPENED = "<script>onload = () => { document.body.offsetHeight; document.documentElement"
