@@ -125,6 +125,18 @@ def test_users_text_stays_text_and_provenance_is_a_table(visit, dive):
         assert re.search("is better|Good is", caption)
 
 
+def test_each_cameras_bar_and_charts_mark_its_own_stretches(visit, dive):
+    def is_red(element, share):
+        shot = cv2.imdecode(np.frombuffer(element.screenshot(), np.uint8), cv2.IMREAD_COLOR)
+        blue, _, red = shot[len(shot) // 2, round(share * shot.shape[1])].tolist()
+        return red > blue + 30
+
+    page = visit(dive)
+    drawn = [*page.locator(".strip").all(), *page.locator(".chart:last-child .plot").all()]
+    assert [is_red(each, 0.42) for each in drawn] == [True, False, True, False]
+    assert not any(is_red(each, 0.1) for each in drawn)
+
+
 def test_each_stretch_has_its_own_picture(visit, dive):
     blurred, black, dead = map(level, visit(dive).locator(".stretches img").all())
     assert (49 <= blurred < 75, abs(black - 121) <= 1, abs(dead - 29) <= 1) == (True, True, True)
