@@ -157,7 +157,18 @@ def test_pointing_shows_that_moments_frame_values_and_position(visit, dive):
     assert "0:10.0 blurred" in viewer.inner_text()
     assert here.get_attribute("cx") != first_place
     page.mouse.move(*spot(page.locator("#camera-2 .plot").first, 0.7))
-    assert "no video" in page.inner_text("#camera-2 .viewer")
+    viewer = page.locator("#camera-2 .viewer")
+    assert re.search(r"0:21.0 no video.*56.000210°.*22.5", viewer.inner_text(), re.DOTALL)
+    assert level(viewer.locator("img")) == 0
+
+
+@pytest.mark.parametrize("gap", [2, 6])
+def test_pointing_tells_a_gap_from_the_murky_frames_that_it_is_joined_to(visit, tmp_path, gap):
+    frames = camera([t for t in TIMES[:50] if not 2 <= t < 2 + gap])
+    page = visit(report(write_mcap(tmp_path / "a.mcap", frames), lambda *_: "blurred").page)
+    for share, expected in ((0.12, "0:01.2 blurred"), (0.3, "0:03.0 no video")):
+        page.mouse.move(*spot(page.locator(".plot").first, share))
+        assert expected in page.inner_text(".viewer")
 
 
 def test_on_a_phone_a_tap_shows_its_frame_on_the_screen(visit, dive):
@@ -222,6 +233,13 @@ def test_printed_on_a4_every_picture_is_whole(visit, dive, tmp_path):
     expected = printed.evaluate_all("es => es.map(e => e.naturalWidth / e.naturalHeight)")
     assert sorted(shapes) == pytest.approx(sorted(expected), rel=0.04)
     assert min(shapes) < 1 < max(shapes)
+
+
+def test_the_index_tells_dives_of_one_name_apart(visit, dive, tmp_path):
+    links = ["card 1/a.html", "card 2/a.html"]
+    text = index_page([(link, read_summary(dive)) for link in links], [])
+    (tmp_path / "index.html").write_text(text, "utf-8")
+    assert re.findall("card.*", visit(tmp_path / "index.html").inner_text("#dives")) == links
 
 
 def test_the_index_lists_failures_and_then_dives_worst_first(visit, index, dive):

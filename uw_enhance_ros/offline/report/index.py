@@ -1,6 +1,7 @@
 """A campaign's page: a row for each dive, the worst first."""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -19,7 +20,10 @@ GRADES = ("poor", "fair", "good")
 def index_page(
     dives: Sequence[tuple[str, DiveSummary]], failures: Sequence[tuple[str, str]]
 ) -> str:
-    """`dives` has each page's path from the index; `failures` each input's name and the cause."""
+    """`dives` has each page's path from the index; `failures` each input's name and the cause.
+
+    Dives of one name, as from two cards, are told apart by their paths.
+    """
 
     def rank(dive: tuple[str, DiveSummary]) -> tuple[int, float, int, float, str]:
         link, summary = dive
@@ -33,9 +37,13 @@ def index_page(
         for name in ("client", "asset", "operator")
         if len(values := {summary.options.get(name) for summary in summaries}) == 1
     }
+    names = Counter(summary.source for summary in summaries)
     return render(
         "index.html",
-        dives=[(quote(os.fsencode(link)), summary) for link, summary in sorted(dives, key=rank)],
+        dives=[
+            (quote(os.fsencode(link)), summary, link if names[summary.source] > 1 else "")
+            for link, summary in sorted(dives, key=rank)
+        ],
         failures=sorted(failures),
         details={name: text for name, text in shared.items() if text},
         started=min(filter(None, (summary.started for summary in summaries)), default=""),

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import starmap
 from typing import Any
 
+from uw_enhance_ros.media.navigation.columns import Values
 from uw_enhance_ros.media.navigation.series import Supply
 from uw_enhance_ros.offline.report import wording
 from uw_enhance_ros.offline.report.charts import Axis, charts
@@ -17,6 +19,8 @@ from uw_enhance_ros.offline.report.track_map import TrackMap
 
 MOST_OUTLINED = 50
 """An outline keeps one bad frame in an hour in sight, but many would cover the usable time."""
+MOST_UNFILMED = 400
+"""Moments with no video that can be pointed at: one for every other pixel of a chart."""
 
 
 class Section:
@@ -71,19 +75,22 @@ class Section:
         for stretch in self.stretches:
             shown = self._shown(stretch.picture or stretch.first)
             if note := self.picture_note(stretch):
-                shown |= {
-                    "x": self._axis.x(stretch.start),
-                    "title": f"{self.span(stretch)} (picture from {note})",
-                    "problem": NO_VIDEO,
-                    "values": wording.navigation(stretch.start_values),
-                    "spot": self.map.spot(stretch.start_values),
-                }
+                shown = self._unfilmed(stretch.start, stretch.start_values)
+                shown["title"] = f"{self.span(stretch)} (picture from {note})"
             spans = [[*map(self._axis.x, span)] for span in stretch.spans]
             stretches.append(shown | {"spans": spans})
-        moments = self.timeline.album.items
+        timeline = self.timeline
+        filmed = [self._shown(m) | {"picture": jpeg_url(m.thumbnail)} for m in timeline.album.items]
+        unfilmed = timeline.track.within(timeline.stretches.gaps, MOST_UNFILMED)
+        return {"moments": [*filmed, *starmap(self._unfilmed, unfilmed)], "stretches": stretches}
+
+    def _unfilmed(self, place: float, values: Values) -> dict[str, Any]:
         return {
-            "moments": [self._shown(m) | {"picture": jpeg_url(m.thumbnail)} for m in moments],
-            "stretches": stretches,
+            "x": self._axis.x(place),
+            "title": self._axis.label(place),
+            "problem": NO_VIDEO,
+            "values": wording.navigation(values),
+            "spot": self.map.spot(values),
         }
 
     def _shown(self, moment: Moment) -> dict[str, Any]:

@@ -38,6 +38,12 @@ class Track:
     def add(self, place: float, values: Values) -> None:
         self._points.add(place, (place, values))
 
+    def within(self, spans: Sequence[tuple[float, float]], most: int) -> list[tuple[float, Values]]:
+        """Of `most` points from all along it, those in the spans, which are in order."""
+        points, edges = self._points.items, np.ravel(spans)
+        spread = points[:: len(points) // most + 1]
+        return [point for point in spread if np.searchsorted(edges, point[0], "right") % 2]
+
     def count(self, column: str) -> int:
         return sum(column in values for _, values in self._points.items)
 

@@ -29,7 +29,8 @@ function setUpCamera(section) {
 
   function show(moment) {
     viewer.hidden = false;
-    viewer.querySelector("img").src = moment.picture;
+    viewer.classList.toggle("blank", !moment.picture);
+    if (moment.picture) viewer.querySelector("img").src = moment.picture;
     viewer.querySelector("b").textContent = moment.title;
     Object.assign(viewer.querySelector("span"), {
       textContent: moment.problem ?? "usable", className: moment.problem ? "poor" : "good",
@@ -51,14 +52,14 @@ function setUpCamera(section) {
     rows.forEach((row, index) => row.classList.toggle("pointed", stretches[index] === moment));
   }
 
-  // The nearest moment that has a picture and is on the same side of a stretch's edge.
+  // The nearest moment that the page holds and that is on the same side of a stretch's edge.
   function momentAt(x, pixel) {
     const holds = ([from, to], place, slack = 0) => from - slack <= place && place < to + slack;
     const spanOf = (stretch) => stretch.spans.find((span) => holds(span, x, pixel));
     const stretch = stretches.find(spanOf), span = stretch && spanOf(stretch);
     const alike = moments.filter((each) => span ? each.problem && holds(span, each.x) : !each.problem);
     if (stretch) alike.push(stretch);
-    const distance = (each) => each.problem === "no video" ? 0 : Math.abs(each.x - x);
+    const distance = (each) => Math.abs(each.x - x);
     return (alike.length ? alike : moments).reduce((a, b) => distance(b) < distance(a) ? b : a);
   }
 
