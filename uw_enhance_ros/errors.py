@@ -35,3 +35,7 @@ class MediaError(EnhanceError):
     def __init__(self, path: object, cause: object) -> None:
         self.path, self.cause = path, str(getattr(cause, "strerror", None) or cause)
         super().__init__(f"{path}: {self.cause}")
+
+    def __reduce__(self) -> tuple[type, tuple[object, str]]:
+        """So that it can come back from a worker's process."""
+        return type(self), (self.path, self.cause)

@@ -19,4 +19,6 @@ def inputs(tmp_path, monkeypatch):
 @pytest.fixture
 def process(cli):
     """`uw-enhance process`, with arguments that hold no spaces, and a quick model."""
-    return lambda line, *more: cli("process", "--quiet", "--model=clahe", *line.split(), *more)
+    return lambda line, *more: cli(
+        "process", "--quiet", "--model=clahe", "--jobs=1", *line.split(), *more
+    )

@@ -32,12 +32,15 @@ def assert_refused(process, arguments, named):
 
 
 def assert_needs_the_flag(process, arguments, reason):
-    before = snapshot(Path.cwd())
+    def files():  # a campaign's index lists the refusal
+        return {p: data for p, data in snapshot(Path.cwd()).items() if p.name != "index.html"}
+
+    before = files()
     status, _, errors = process(arguments)
     assert (status, reason in errors, "--overwrite" in errors) == (1, True, True), errors
-    assert snapshot(Path.cwd()) == before
+    assert files() == before
     assert process(arguments, "--overwrite")[0] == 0
-    assert snapshot(Path.cwd()) != before
+    assert files() != before
 
 
 @pytest.mark.parametrize(
@@ -86,7 +89,7 @@ def test_an_edited_table_is_the_users_and_the_flag_is_not_advised_for_the_rest(i
         table.write("crack at frame 7\n")
     assert_refused(process, "bag -o out --report", "out.report.csv")
     assert process("bag -o out --overwrite --strength 0.5")[0] == 0
-    assert [path.name for path in inputs.glob("out.*")] == ["out.report.csv"]
+    assert [path.name for path in inputs.glob("out.report.*")] == ["out.report.csv"]
 
 
 def test_an_empty_folder_is_free_but_the_working_folder_is_not(inputs, process, monkeypatch):

@@ -24,7 +24,7 @@ def photo():
 def test_a_photo_folder_that_holds_a_bag_is_pictures_and_names_it(inputs, process):
     Path("bag/bag.mcap").rename("frames/log.mcap")
     status, _, errors = process("frames -o out")
-    assert (status, "log.mcap" in errors, len(list(Path("out").iterdir()))) == (3, True, 2)
+    assert (status, "log.mcap" in errors, len(list(Path("out").glob("*.png")))) == (3, True, 2)
 
 
 def test_a_bag_folder_that_holds_pictures_is_a_bag_and_names_them(inputs, process):

@@ -58,6 +58,7 @@ def test_a_batch_carries_on_past_a_bad_input_and_a_rerun_does_only_what_is_missi
         *(inputs / name for name in ("bad.mp4", "clip.mp4", "bag", "frames")),
         "-o",
         inputs / "out",
+        "--jobs=1",
     )
     status, _, errors = cli(*command, "--quiet")
     assert (status, len(errors.splitlines()), "bad.mp4" in errors, "0.png" in errors) == (
@@ -67,12 +68,13 @@ def test_a_batch_carries_on_past_a_bad_input_and_a_rerun_does_only_what_is_missi
         True,
     )
     done = {path: path.stat().st_mtime_ns for path in snapshot(inputs / "out")}
-    assert len(done) == 5
+    del done[inputs / "out/frames/uw-enhance.manifest.json"]  # which gains a picture
+    assert len(done) == 7
 
     write_video(inputs / "bad.mp4")
     cv2.imwrite(str(inputs / "frames/0.png"), scene())
     assert cli(*command)[0] == 0
-    assert len(snapshot(inputs / "out")) == 7
+    assert len(snapshot(inputs / "out")) == 11
     assert {path: path.stat().st_mtime_ns for path in done} == done
     assert cli(*command, "--strength", 0.5)[0] == 1  # other settings are not "done"
 
@@ -215,5 +217,6 @@ def test_a_killed_run_blocks_nothing_and_its_leavings_go(inputs, process):
     assert (process("bag -o out --report")[0], hidden(inputs)) == (0, [])
 
 
-def test_the_longest_name_can_be_written(inputs, process):
+def test_the_longest_name_can_be_written(inputs, process, cli):
     assert process(f"frames/1.png -o {'ø' * 125}.png")[0] == 0
+    assert cli("verify", f"{'ø' * 125}.png", "--source", "frames/1.png")[0] == 0

@@ -91,9 +91,9 @@ def test_a_folder_of_mixed_pictures_is_enhanced_as_stills(tmp_path, cli):
     (source / "Thumbs.db").write_bytes(b"x")
     (source / "._deep.tiff").write_bytes(b"x")
     assert cli("process", source, "-o", tmp_path / "out")[0] == 0
-    written = [
-        cv2.imread(str(path), cv2.IMREAD_UNCHANGED) for path in sorted((tmp_path / "out").iterdir())
-    ]
+    *pictures, manifest = sorted((tmp_path / "out").iterdir())
+    assert manifest.name == "uw-enhance.manifest.json"
+    written = [cv2.imread(str(path), cv2.IMREAD_UNCHANGED) for path in pictures]
     assert np.array_equal(
         [picture[..., :3] for picture in written], [Enhancer()(p).image for p in flyover(3)]
     )

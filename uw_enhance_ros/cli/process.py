@@ -2,23 +2,20 @@
 
 import argparse
 import re
-from datetime import timedelta, timezone, tzinfo
 from pathlib import Path
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from uw_enhance_ros.cli.arguments import add_settings, checked, settings_of
+from uw_enhance_ros.cli.arguments import add_settings, checked, settings_of, whole
+from uw_enhance_ros.cli.recordings import EXIT_STATUSES, add_recording_options, span_of
 from uw_enhance_ros.cli.report_options import add_report_options, report_options
 from uw_enhance_ros.errors import SettingError
+from uw_enhance_ros.ros.startup import keep_large_buffers
 from uw_enhance_ros.settings import NodeSettings, Number, Settings
 
 ENCODING = ("jpeg_quality", "map_scale", "bit_depth")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = (
-        "Exit status: 0 all was written whole; 1 something could not be written; "
-        "2 the command is wrong; 3 all was written, but with loss."
-    )
+    parser.epilog = EXIT_STATUSES
     add = parser.add_argument
     add("inputs", nargs="+", type=Path, metavar="INPUT")
     add(
@@ -28,14 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="a picture, a video, or with no extension a bag folder; a folder for many inputs",
     )
-    add("--topic", action="append", default=[], help="a bag's camera; default every one")
+    add_recording_options(parser)
     add("--fps", type=checked(Number(0.001, 1000)), help="take a folder's pictures as a sequence")
-    add(
-        "--time-zone",
-        type=time_zone,
-        metavar="ZONE",
-        help="of a camera whose clock kept local time, such as Europe/Oslo or UTC-5",
-    )
     add("--video", choices=("mp4", "mov", "mkv"), help="with many inputs, make each a video")
     add("--side-by-side", action="store_true", help="raw beside enhanced, in pictures and video")
     add("--maps", action="store_true", help="add transmission, RMT and quality to a bag")
@@ -48,30 +39,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="PAGE.html",
         help="write a page and a CSV of scores; by default beside the output",
     )
-    add("--overwrite", action="store_true", help="replace outputs that uw-enhance wrote")
-    add("--quiet", action="store_true", help="no progress bar")
+    where = parser.add_mutually_exclusive_group().add_argument
+    where(
+        "--jobs",
+        type=whole(1, 1024),
+        metavar="N",
+        help="inputs to work on at once; default as many as the cores and the memory allow",
+    )
+    where(
+        "--cluster",
+        type=scheduler_address,
+        metavar="tcp://HOST:8786",
+        help="a Dask scheduler, whose workers see the same files under the same paths",
+    )
     add_report_options(parser)
     add_settings(parser, (*Settings.declared(), *ENCODING))
 
 
 def run(args: argparse.Namespace) -> int:
-    from PIL import Image
-
-    from uw_enhance_ros.grid.area import MAX_STILL_SIDE
-    from uw_enhance_ros.offline.batch import process_all
+    from uw_enhance_ros.offline.campaign.plan import Plan
+    from uw_enhance_ros.offline.campaign.running import Campaign
     from uw_enhance_ros.offline.choices import Choices
-    from uw_enhance_ros.offline.overwriting import OverwritePolicy
-    from uw_enhance_ros.offline.process import Processor
-    from uw_enhance_ros.pipeline.enhancer import Enhancer
 
-    many = len(args.inputs) > 1 or bool(args.video)
+    many = (len(args.inputs) > 1 and not args.join) or bool(args.video)
     if isinstance(args.report, Path) and (many or args.report.suffix.lower() != ".html"):
         raise SettingError("--report takes a name ending in .html, and only for a single input")
     if many and args.output.suffix[1:2].isalpha() and not args.output.is_dir():
-        raise SettingError(f"with several inputs the output is a folder, not {args.output}")
-    Image.MAX_IMAGE_PIXELS = MAX_STILL_SIDE**2  # Pillow's own limit is lower than ours
+        raise SettingError(
+            f"with several inputs the output is a folder, not {args.output}; "
+            "for the files of one take, give --join"
+        )
     choices = Choices(
         topics=args.topic,
+        span=span_of(args),
         fps=args.fps,
         time_zone=args.time_zone,
         side_by_side=args.side_by_side,
@@ -79,21 +79,16 @@ def run(args: argparse.Namespace) -> int:
         report=args.report,
         report_options=report_options(args),
         encoding=NodeSettings().changed(settings_of(args, NodeSettings)),
-        quiet=args.quiet,
     )
-    with Enhancer(**settings_of(args)) as enhancer:
-        processor = Processor(enhancer, choices, OverwritePolicy(args.inputs, args.overwrite))
-        return process_all(
-            processor, args.inputs, args.output, args.video and f".{args.video}", many
-        )
+    plan = Plan(
+        tuple(args.inputs), settings_of(args), choices, args.overwrite, many, keep_large_buffers
+    )
+    campaign = Campaign(plan, args.output, args.video and f".{args.video}", args.join)
+    return campaign.run(args.jobs, args.cluster, args.quiet)
 
 
-def time_zone(text: str) -> tzinfo:
-    try:
-        if offset := re.fullmatch(r"(?:UTC|GMT)?([+-])(\d\d?):?([0-5]\d)?", text, re.IGNORECASE):
-            sign, hours, minutes = offset.groups("0")
-            return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
-        return ZoneInfo(text)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        valid = "a name such as Europe/Oslo, or an offset such as +02:00 or UTC-5"
-        raise argparse.ArgumentTypeError(f"it must be {valid}, not {text!r}") from None
+def scheduler_address(text: str) -> str:
+    """Dask would take a missing host for this machine's, and no address as leave to open ports."""
+    if not re.fullmatch(r"(?:(?:tcp|tls)://)?(?:[\w.-]+|\[[\w:]+\]):\d{1,5}/?", text.strip()):
+        raise argparse.ArgumentTypeError(f"it must be such as tcp://HOST:8786, not {text!r}")
+    return text.strip().rstrip("/")

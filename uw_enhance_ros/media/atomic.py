@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import signal
+import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -82,6 +84,26 @@ def locked(path: Path, shown: Path | None = None) -> Iterator[None]:
 
 
 @contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Ctrl-C waits for the block, so that files which belong together are put in place together."""
+    if threading.current_thread() is not threading.main_thread():  # which alone gets signals
+        yield
+        return
+    caught: list[int] = []
+    handlers = {
+        number: signal.signal(number, lambda number, _: caught.append(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for late in caught:
+            signal.raise_signal(late)
+
+
+@contextmanager
 def blamed_on(path: Path) -> Iterator[None]:
     """The system's errors name a hidden file or none; this names the one that the user knows."""
     try:
@@ -90,11 +112,15 @@ def blamed_on(path: Path) -> Iterator[None]:
         raise MediaError(path, error) from None
 
 
+def shortened(name: str) -> str:
+    """One that leaves room for a suffix."""
+    if len(name) <= NAME_SHOWN:
+        return name
+    return f"{name[:NAME_SHOWN]}{zlib.crc32(os.fsencode(name)):08x}"
+
+
 def _hidden(path: Path, purpose: str) -> Path:
-    name = path.name
-    if len(name) > NAME_SHOWN:
-        name = f"{name[:NAME_SHOWN]}{zlib.crc32(os.fsencode(name)):08x}"
-    return path.with_name(f".{name}.{purpose}")
+    return path.with_name(f".{shortened(path.name)}.{purpose}")
 
 
 def _clear(path: Path) -> None:

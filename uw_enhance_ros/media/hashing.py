@@ -3,6 +3,7 @@
 import hashlib
 import io
 import os
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +13,17 @@ LONGEST_SKIP = 2**24
 """Bytes. A shorter jump ahead skips padding or an index, and is filled in at once. A longer one
 visits the file's end, and the reader will be back."""
 BLOCK = 2**20
+LARGE_BLOCK = 2**26
+"""For a thread of its own, which after each block waits 5 ms for its turn in the interpreter."""
+
+
+def sha256_of(path: Path) -> str:
+    """Unlike a ContentHash, it raises if the file cannot be read to its end."""
+    digest = hashlib.sha256()
+    with path.open("rb") as file:
+        while block := file.read(BLOCK):
+            digest.update(block)
+    return digest.hexdigest()
 
 
 def combined(digests: Sequence[str]) -> str:
@@ -25,14 +37,15 @@ class ContentHash:
 
     def __init__(self, path: Path) -> None:
         self._path, self._hash, self._done = path, hashlib.sha256(), 0
+        self._finishing = threading.Lock()
 
     def open(self) -> io.BufferedReader:
         return io.BufferedReader(_WatchedFile(self._path, self), 2**16)
 
-    def hexdigest(self) -> str:
+    def hexdigest(self, block: int = BLOCK) -> str:
         """Reads what no reader has. Where the disk fails, it is the hash of what came before."""
-        with suppress(OSError), self._path.open("rb") as file:
-            self._catch_up(file.fileno(), os.fstat(file.fileno()).st_size)
+        with self._finishing, suppress(OSError), self._path.open("rb") as file:
+            self._catch_up(file.fileno(), os.fstat(file.fileno()).st_size, block)
         return self._hash.hexdigest()
 
     def saw(self, descriptor: int, offset: int, data: memoryview) -> None:
@@ -41,11 +54,12 @@ class ContentHash:
         if offset <= self._done:
             self._add(data[self._done - offset :])
 
-    def _catch_up(self, descriptor: int, end: int) -> None:
+    def _catch_up(self, descriptor: int, end: int, block: int = BLOCK) -> None:
+        room = memoryview(bytearray(max(min(block, end - self._done), 0)))
         while self._done < end and (
-            block := os.pread(descriptor, min(BLOCK, end - self._done), self._done)
+            count := os.preadv(descriptor, [room[: end - self._done]], self._done)
         ):
-            self._add(block)
+            self._add(room[:count])
 
     def _add(self, data: bytes | memoryview) -> None:
         self._hash.update(data)

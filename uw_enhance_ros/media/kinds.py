@@ -7,7 +7,8 @@ from typing import Literal
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.images import SUFFIXES
 
-Kind = Literal["image", "images", "video", "bag"]
+Kind = Literal["image", "images", "video", "bag", "stills"]
+"""The last is only ever an output's."""
 BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".zstd")
 CONTAINERS = {".mp4": "mp4", ".m4v": "mp4", ".mov": "mov", ".mkv": "matroska"}
 """The videos that can be written, with FFmpeg's name for each."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from uw_enhance_ros.errors import MediaError
-from uw_enhance_ros.media.images import SUFFIXES
+from uw_enhance_ros.media.images import SUFFIXES, list_images
 from uw_enhance_ros.media.kinds import BAG_SUFFIXES, VIDEO_SUFFIXES, Kind, files_in, kind_of
 from uw_enhance_ros.media.recording import ReadOptions, Recording
 
@@ -23,6 +23,16 @@ def open_recording(
     if path.is_dir():
         _name_what_is_left_out(source, kind)
     return source
+
+
+def content_files(path: Path) -> list[Path]:
+    """Those that its recording would hash, found without opening it, since it may be damaged."""
+    from uw_enhance_ros.media.bags.splits import splits_in
+    from uw_enhance_ros.media.bags.sqlite_file import with_logs
+
+    if not path.is_dir():
+        return with_logs([path])
+    return with_logs(splits_in(path).files) if kind_of(path) == "bag" else list_images(path)
 
 
 def _name_what_is_left_out(source: Recording, kind: Kind) -> None:

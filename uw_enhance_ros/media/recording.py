@@ -1,6 +1,7 @@
 """What every reader gives and every writer takes."""
 
 import re
+import threading
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple, TypeAlias, Union
 import numpy as np
 
 from uw_enhance_ros.errors import MediaError
-from uw_enhance_ros.media.hashing import ContentHash, combined
+from uw_enhance_ros.media.hashing import LARGE_BLOCK, ContentHash, combined
 
 if TYPE_CHECKING:
     from av import Packet
@@ -130,6 +131,8 @@ class Recording:
         """What `items` gives. The reader seeks to it."""
         self.companions: dict[str, bytes] = {}
         """Files that go beside a video made from this one, by suffix, as `.ass` telemetry does."""
+        self.companion_files: list[Path] = []
+        """Where they were read from."""
         self.losses: list[str] = []
         """A sentence for each thing that was recorded, and is not in the output."""
         self.remarks: list[str] = []
@@ -156,6 +159,14 @@ class Recording:
 
     def frames(self, cameras: Collection[str]) -> Iterator[Frame]:
         return (item for item in self.items(cameras) if isinstance(item, Frame))
+
+    def companions_of_span(self) -> dict[str, bytes]:
+        """On the clock of a video of its span."""
+        return self.companions
+
+    def time_into(self, frame: Frame) -> int:
+        """Nanoseconds since the first frame."""
+        return frame.time - (self.origin or 0)
 
     def close(self) -> None:
         """Release files."""
@@ -186,6 +197,12 @@ class Recording:
         """Of one of its files, or of all of them."""
         files = [file] if file else self.content_files()
         return combined([self._hash_of(each).hexdigest() for each in files])
+
+    def hash_ahead(self) -> None:
+        """Start on `sha256` now, on another thread. It is for a recording that is not `hashed`."""
+        hashes = [self._hash_of(file) for file in self.content_files()]
+        work = (each.hexdigest(LARGE_BLOCK) for each in hashes)
+        threading.Thread(target=list, args=[work], daemon=True).start()
 
     def _share_in_span(self, frames: int) -> int:
         """About how many of all its frames the span holds."""

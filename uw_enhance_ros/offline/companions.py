@@ -16,7 +16,7 @@ class Companions:
 
     def __init__(self, run: Run) -> None:
         self._run, self._video = run, run.job.output
-        wanted = run.source.companions if run.job.kind == "video" else {}
+        wanted = run.source.companions_of_span() if run.job.kind == "video" else {}
         self._wanted = {self._video.with_suffix(suffix): data for suffix, data in wanted.items()}
         self._drafts: list[Draft] = []
 
@@ -40,6 +40,10 @@ class Companions:
                 draft.partial.write_bytes(self._wanted[path])
             draft.flush()
         return {p.suffix: _sha256(d) for p, d in self._wanted.items() if p in missing or p in ours}
+
+    def files(self) -> dict[Path, Path]:
+        """Where the bytes of each are now."""
+        return {path: path for path in self._wanted} | {d.path: d.partial for d in self._drafts}
 
     def publish(self) -> None:
         for path in self._outdated():

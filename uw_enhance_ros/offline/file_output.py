@@ -10,7 +10,7 @@ from uw_enhance_ros.media.atomic import staged
 from uw_enhance_ros.offline.companions import Companions
 from uw_enhance_ros.offline.outputs import Output, Run
 from uw_enhance_ros.offline.overwriting import Obstacle
-from uw_enhance_ros.offline.ownership import strangers_in
+from uw_enhance_ros.offline.ownership import bag_files, strangers_in
 from uw_enhance_ros.offline.sinks import Sink
 
 
@@ -46,6 +46,17 @@ class FileOutput(Output):
         )
         self._sink.finish(json.dumps(note))
         self.draft.flush()
+
+    def files(self) -> dict[Path, Path]:
+        draft = self.draft.partial
+        own = filter(Path.is_file, draft.rglob("*") if draft.is_dir() else [draft])
+        return {self.path / f.relative_to(draft): f for f in own} | self._companions.files()
+
+    def kept(self) -> list[Path]:
+        if self.is_needed:
+            return []
+        own = bag_files(self.path) if self.path.is_dir() else [self.path]
+        return [*own, *self._companions.files()]
 
     def publish(self) -> None:
         self._companions.publish()

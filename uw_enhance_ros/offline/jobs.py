@@ -1,13 +1,17 @@
-"""Which output each input goes to."""
+"""Which output each input goes to, and what came of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import chain, count
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.kinds import CONTAINERS, Kind, kind_of
 from uw_enhance_ros.media.picture_writer import FORMATS
+from uw_enhance_ros.media.subtitles import SUFFIXES as SUBTITLES
+
+Progress: TypeAlias = Callable[[int, int | None], None]
+"""Is told the frames that are done, and about how many there are."""
 
 
 class Job(NamedTuple):
@@ -15,10 +19,29 @@ class Job(NamedTuple):
     output: Path
     kind: Kind
     """Of the output."""
+    joined: tuple[Path, ...] = ()
+    """The other files of the same take."""
+
+    @property
+    def sources(self) -> tuple[Path, ...]:
+        return self.source, *self.joined
+
+    def absolute(self) -> "Job":
+        source, *joined = (path.absolute() for path in self.sources)
+        return Job(source, self.output.absolute(), self.kind, tuple(joined))
 
     def are_stills(self, fps: float | None) -> bool:
         """Whether each frame stands alone, with no history and no duration."""
         return self.kind in ("image", "images") and not fps
+
+
+class Outcome(NamedTuple):
+    frames: int
+    """0 if all was done already."""
+    losses: list[str]
+    remarks: list[str]
+    failures: list[MediaError]
+    """Pictures of a folder that were not done."""
 
 
 def single_job(source: Path, output: Path) -> Job:
@@ -41,15 +64,29 @@ def single_job(source: Path, output: Path) -> Job:
 
 def job_in_folder(source: Path, folder: Path, video: str | None) -> Job:
     """An output of the input's own name and kind; with `video`, a video of that suffix."""
-    kind, name = kind_of(source), source.name or source.resolve().name
+    kind, stem = kind_of(source), stem_of(source)
     if kind == "image":
         return Job(source, folder / picture_name(source), "image")
-    stem = name if source.is_dir() else Path(name.removesuffix(".zstd")).stem
     if kind == "video" and not video:
         video = source.suffix if source.suffix.lower() in CONTAINERS else ".mkv"
     if video:
         return Job(source, folder / f"{stem}{video}", "video")
     return Job(source, folder / stem, kind)
+
+
+def without_companions(inputs: Sequence[Path]) -> list[Path]:
+    """Each once. `dives/*` also names the telemetry beside a video, which goes with that video."""
+    stems = {(path.parent, path.stem) for path in inputs if path.suffix.lower() not in SUBTITLES}
+    return [
+        path
+        for path in dict.fromkeys(inputs)
+        if path.suffix.lower() not in SUBTITLES or (path.parent, path.stem) not in stems
+    ]
+
+
+def stem_of(source: Path) -> str:
+    name = source.name or source.resolve().name
+    return name if source.is_dir() else Path(name.removesuffix(".zstd")).stem
 
 
 def picture_name(source: Path) -> str:
@@ -67,11 +104,3 @@ def picture_names(files: Sequence[Path]) -> dict[Path, str]:
         names[file] = name
         taken.add(name.casefold())
     return names
-
-
-def check_distinct(job: Job, earlier: Sequence[Job]) -> None:
-    for other in earlier:
-        if other.output == job.output:
-            raise MediaError(
-                job.source, f"it has the same name as {other.source}; process it apart"
-            )

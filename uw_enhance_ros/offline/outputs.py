@@ -39,6 +39,14 @@ class Run:
             self.source.lose(loss)
         return True
 
+    def why_no_frames(self) -> str:
+        span, length = self.choices.span, self.source.length
+        if span.is_whole:
+            return f"no frame could be read. {'; '.join(self.source.all_losses())}".strip()
+        if span.start >= length():
+            return f"--start is past its end, at {length() / 1e9:.3f} s"
+        return "it has no whole frame between --start and --end"
+
     def obstacle_at(self, output: Path, provenance: Provenance) -> list[Obstacle]:
         """One, or none if the place is free."""
         if not os.path.lexists(output):
@@ -71,6 +79,10 @@ class Output:
     def files(self) -> dict[Path, Path]:
         """Each file that it has finished, with where its bytes are until they are published."""
         return {}
+
+    def kept(self) -> list[Path]:
+        """Its files that an earlier run made in the same way."""
+        return []
 
     def withdraw(self) -> None:
         """Remove what must not stand, even for a moment, beside the run's other outputs."""

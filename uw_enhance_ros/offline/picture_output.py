@@ -9,6 +9,7 @@ from uw_enhance_ros.media.atomic import Draft, locked, staged, whole_or_nothing
 from uw_enhance_ros.media.picture_writer import encode_picture
 from uw_enhance_ros.media.pictures import Pictures
 from uw_enhance_ros.offline.jobs import picture_names
+from uw_enhance_ros.offline.journal import Journal
 from uw_enhance_ros.offline.outputs import Output, Run
 from uw_enhance_ros.offline.overwriting import Obstacle
 from uw_enhance_ros.offline.provenance import Provenance
@@ -30,6 +31,12 @@ class PictureOutput(Output):
     def finish(self) -> None:
         self._draft.flush()
 
+    def files(self) -> dict[Path, Path]:
+        return {self.path: self._draft.partial}
+
+    def kept(self) -> list[Path]:
+        return [] if self.is_needed else [self.path]
+
     def publish(self) -> None:
         self._draft.publish()
 
@@ -45,7 +52,8 @@ class FolderOutput(Output):
         self._run, self._source = run, source
         self._missing: dict[Path, Path] = {}
         """The output of each picture that is still to do."""
-        self.done = self.refused = 0
+        self._kept: list[Path] = []
+        self.refused = 0
         for file, name in picture_names(source.files).items():
             self._plan(file, self.path / name)
         self.is_needed = bool(self._missing)
@@ -59,11 +67,21 @@ class FolderOutput(Output):
     def finish(self) -> None:
         self._sink.wait()
 
+    def files(self) -> dict[Path, Path]:
+        return {path: path for path in self._sink.stored}
+
+    def kept(self) -> list[Path]:
+        return self._kept
+
+    @property
+    def done(self) -> int:
+        return len(self._kept)
+
     def _plan(self, file: Path, output: Path) -> None:
         run = self._run
         provenance = Provenance(self._source, run.method, file)
         if run.is_done(output, provenance):
-            self.done += 1
+            self._kept.append(output)
             return
         try:
             run.policy.check(run.obstacle_at(output, provenance))
@@ -89,6 +107,7 @@ class _FolderSink(Sink):
     def __init__(self, run: Run, source: Pictures, outputs: dict[Path, Path]) -> None:
         self._run, self._source, self._outputs = run, source, outputs
         self._storer = run.cleanup.enter_context(ThreadPoolExecutor(1))
+        self.stored: list[Path] = []
         self._storing: Future[None] | None = None
 
     def write(self, enhanced: Enhanced) -> None:
@@ -112,6 +131,8 @@ class _FolderSink(Sink):
         with whole_or_nothing(output) as partial:
             run.policy.check(run.obstacle_at(output, Provenance(self._source, run.method, file)))
             partial.write_bytes(content)
+            Journal(output.parent).add(output.name, content)
+        self.stored.append(output)
 
 
 def _encoded(run: Run, source: Pictures, file: Path, enhanced: Enhanced, output: Path) -> bytes:

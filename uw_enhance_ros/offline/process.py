@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
-from typing import NamedTuple
-
-from tqdm import tqdm
 
 from uw_enhance_ros.errors import MediaError
-from uw_enhance_ros.media.atomic import blamed_on
+from uw_enhance_ros.media.atomic import blamed_on, uninterrupted
 from uw_enhance_ros.media.opening import open_recording
 from uw_enhance_ros.media.pictures import DEFAULT_FPS, Pictures
 from uw_enhance_ros.media.prefetch import prefetched
@@ -15,7 +12,8 @@ from uw_enhance_ros.media.recording import Frame, ReadOptions, Recording
 from uw_enhance_ros.offline.choices import Choices
 from uw_enhance_ros.offline.enhancing import Enhancing
 from uw_enhance_ros.offline.file_output import FileOutput
-from uw_enhance_ros.offline.jobs import Job
+from uw_enhance_ros.offline.jobs import Job, Outcome, Progress
+from uw_enhance_ros.offline.manifest_output import ManifestOutput
 from uw_enhance_ros.offline.outputs import Output, Run
 from uw_enhance_ros.offline.overwriting import OverwritePolicy
 from uw_enhance_ros.offline.picture_output import FolderOutput, PictureOutput
@@ -25,27 +23,18 @@ from uw_enhance_ros.offline.sinks import Enhanced
 from uw_enhance_ros.pipeline.enhancer import Enhancer
 
 
-class Outcome(NamedTuple):
-    frames: int
-    """0 if all was done already."""
-    losses: list[str]
-    remarks: list[str]
-    failures: list[MediaError]
-    """Pictures of a folder that were not done."""
-
-
 class Processor:
     def __init__(self, enhancer: Enhancer, choices: Choices, policy: OverwritePolicy) -> None:
         self._enhancer, self._choices, self._policy = enhancer, choices, policy
 
-    def run(self, job: Job, resume: bool) -> Outcome:
+    def run(self, job: Job, resume: bool, progress: Progress = lambda *_: None) -> Outcome:
         """With `resume`, an output that an earlier run made in the same way counts as done."""
         with ExitStack() as cleanup:
             run = self._begin(job, resume, cleanup)
             main = _main_output(run)
-            reports = report_outputs(run, main)
-            outputs = [output for output in (main, *reports) if output.is_needed]
-            frames = self._write(run, outputs) if outputs else 0
+            outputs = [main, *report_outputs(run, main)]
+            outputs.append(ManifestOutput(run, tuple(outputs)))
+            frames = self._write(run, [each for each in outputs if each.is_needed], progress)
         return Outcome(frames, run.source.losses, run.source.remarks, run.source.failures)
 
     def _begin(self, job: Job, resume: bool, cleanup: ExitStack) -> Run:
@@ -54,40 +43,44 @@ class Processor:
             raise MediaError(job.output, "--side-by-side is for pictures and video, not for a bag")
         if choices.maps and job.kind != "bag":
             raise MediaError(job.output, "--maps needs a bag as the output")
+        if not choices.span.is_whole and job.kind not in ("video", "bag"):
+            raise MediaError(job.output, "--start and --end need a video or a bag as the output")
         fps = None if job.are_stills(choices.fps) else choices.fps or DEFAULT_FPS
         options = ReadOptions(
             fps, choices.encoding.bit_depth or None, choices.time_zone, hashed=True
         )
-        source = cleanup.enter_context(closing(open_recording(job.source, options)))
+        source = cleanup.enter_context(closing(open_recording(job.source, options, job.joined)))
+        source.span = choices.span
         cameras = _cameras(job, source, choices.topics)
         method = method_of(self._enhancer, choices)
         provenance = Provenance(source, method)
         return Run(job, source, cameras, choices, method, provenance, self._policy, resume, cleanup)
 
-    def _write(self, run: Run, outputs: list[Output]) -> int:
+    def _write(self, run: Run, outputs: list[Output], progress: Progress) -> int:
         def check_the_way() -> None:
             self._policy.check([found for output in outputs for found in output.obstacles()])
 
         check_the_way()
-        frames = self._fill(run, outputs)
-        if not frames:
+        needs_frames = not all(isinstance(output, ManifestOutput) for output in outputs)
+        frames = self._fill(run, outputs, progress) if needs_frames else 0
+        if needs_frames and not frames:
             if run.job.kind == "images":  # each picture has its own error
                 return 0
-            causes = "; ".join(run.source.all_losses())
-            raise MediaError(run.job.source, f"no frame could be read. {causes}".strip())
+            raise MediaError(run.job.source, run.why_no_frames())
         if run.provenance.has_grown():
             run.source.lose("it was still being written, so its end may be missing")
         for output in outputs:
             with blamed_on(output.path):
                 output.finish()
         check_the_way()  # again, since a dive takes long enough for someone to put a file there
-        for output in outputs:
-            output.withdraw()
-        for output in outputs:
-            output.publish()
+        with uninterrupted():
+            for output in outputs:
+                output.withdraw()
+            for output in outputs:
+                output.publish()
         return frames
 
-    def _fill(self, run: Run, outputs: list[Output]) -> int:
+    def _fill(self, run: Run, outputs: list[Output], progress: Progress) -> int:
         """Reading, enhancing and writing each have a thread."""
         sinks = []
         for output in outputs:
@@ -96,11 +89,9 @@ class Processor:
         scored = run.choices.maps or any(output.is_scored for output in outputs)
         enhancing, frames = Enhancing(run, self._enhancer, scored), 0
         total = run.source.frame_count(run.cameras)
-        hidden = run.choices.quiet or total == 1
         with (
             prefetched(run.source.items(run.cameras), lambda i: isinstance(i, Frame)) as read,
             prefetched(enhancing(read), lambda i: isinstance(i, Enhanced)) as items,
-            tqdm(total=total, desc=run.job.source.name, unit="frame", disable=hidden) as bar,
         ):
             for item in items:
                 for path, sink in sinks:
@@ -111,7 +102,7 @@ class Processor:
                             sink.copy(item)
                 if isinstance(item, Enhanced):
                     frames += 1
-                    bar.update()
+                    progress(frames, total)
         return frames
 
 

@@ -3,17 +3,20 @@
 import json
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from uw_enhance_ros import __version__
 from uw_enhance_ros.media.recording import Recording
 from uw_enhance_ros.offline.choices import Choices
-from uw_enhance_ros.pipeline.enhancer import Enhancer
+
+if TYPE_CHECKING:
+    from uw_enhance_ros.pipeline.enhancer import Enhancer
 
 Note = dict[str, Any]
 """It has no date and no folder names: it is the same on every run, and can go to a client."""
 
 MARK = "by uw_enhance_ros; not an original"
+RAW_MARK = "by uw_enhance_ros; not enhanced"
 LOSSES_ROOM = 3000
 """Characters of JSON. A video keeps only so much room for its note."""
 METHOD = ("model", "weights_sha256", "companions_sha256", "settings", "options")
@@ -25,10 +28,13 @@ def parse_note(text: object) -> Note | None:
         note = json.loads(text) if isinstance(text, str) else None
     except ValueError:
         return None
-    return note if isinstance(note, dict) and note.get("enhanced") == MARK else None
+    is_ours = isinstance(note, dict) and (
+        note.get("enhanced") == MARK or note.get("extracted") == RAW_MARK
+    )
+    return note if is_ours else None
 
 
-def method_of(enhancer: Enhancer, choices: Choices) -> Note:
+def method_of(enhancer: "Enhancer", choices: Choices) -> Note:
     """Everything but the source that decides what an output holds."""
     settings = asdict(enhancer.settings)
     del settings["weights"], settings["device"]
@@ -54,17 +60,14 @@ class Provenance:
 
     def note(self, losses: list[str], **more: Any) -> Note:
         """Ask once the source has been read, or it is read twice."""
-        note = {
-            "enhanced": MARK,
-            "release": __version__,
-            "source": self._name,
-            "source_bytes": self._bytes,
-            "source_sha256": self._source.sha256(self._file),
-            **self._method,
-        }
+        note = {"enhanced": MARK, **self._origin(), **self._method}
         return note | {
             key: value for key, value in {**more, "losses": _cut(losses)}.items() if value
         }
+
+    def raw_note(self) -> Note:
+        """For a frame as the camera gave it."""
+        return {"extracted": RAW_MARK, **self._origin()}
 
     def has_grown(self) -> bool:
         """As a file does that is still being recorded or copied."""
@@ -83,6 +86,14 @@ class Provenance:
 
     def has_method_of(self, note: Note) -> bool:
         return all(note.get(key) == self._method.get(key) for key in METHOD)
+
+    def _origin(self) -> Note:
+        return {
+            "release": __version__,
+            "source": self._name,
+            "source_bytes": self._bytes,
+            "source_sha256": self._source.sha256(self._file),
+        }
 
     def _size(self) -> int:
         return sum(

@@ -10,6 +10,7 @@ from uw_enhance_ros.media.atomic import blamed_on, staged
 from uw_enhance_ros.offline.file_output import FileOutput
 from uw_enhance_ros.offline.outputs import Output, Run
 from uw_enhance_ros.offline.overwriting import Obstacle
+from uw_enhance_ros.offline.ownership import page_beside
 from uw_enhance_ros.offline.picture_output import FolderOutput
 from uw_enhance_ros.offline.provenance import Note
 from uw_enhance_ros.offline.report.files import ReportFiles
@@ -25,11 +26,6 @@ def report_outputs(run: Run, main: Output) -> list[Output]:
     if asked is True or asked.resolve() == beside.page.resolve():
         return [ReportOutput(run, beside, main)]
     return [ReportOutput(run, ReportFiles(asked), main), EarlierReport(run, beside, main)]
-
-
-def page_beside(output: Path) -> Path:
-    output = Path(os.path.abspath(output))  # noqa: PTH100 - `.` and `..` go, but links stay
-    return output.with_name(f"{output.name}.report.html")
 
 
 class ReportOutput(Output):

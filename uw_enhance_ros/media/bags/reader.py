@@ -12,7 +12,7 @@ from uw_enhance_ros.media.bags import types
 from uw_enhance_ros.media.bags.cameras import OUR_TOPICS, is_depth, transports
 from uw_enhance_ros.media.bags.decoding import CameraDecoder, stamp_and_frame_id
 from uw_enhance_ros.media.bags.files import BagFiles, unpacked
-from uw_enhance_ros.media.bags.sqlite_file import write_ahead_log
+from uw_enhance_ros.media.bags.sqlite_file import with_logs
 from uw_enhance_ros.media.bags.storage import Extra, Hole
 from uw_enhance_ros.media.bags.timing import FrameClock
 from uw_enhance_ros.media.recording import FOREVER, Frame, ReadOptions, Record, Recording, Topic
@@ -61,7 +61,7 @@ class Bag(Recording):
         return self.cameras
 
     def content_files(self) -> list[Path]:
-        return self.files + [log for file in self.files if (log := write_ahead_log(file))]
+        return with_logs(self.files)
 
     def describe(self) -> str:
         listed = ", ".join(f"{topic.name} ({topic.type})" for topic in self.counts)

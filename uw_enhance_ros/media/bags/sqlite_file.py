@@ -25,6 +25,10 @@ def write_ahead_log(path: Path) -> Path | None:
     return log if log.exists() and log.stat().st_size else None
 
 
+def with_logs(files: list[Path]) -> list[Path]:
+    return files + [log for file in files if (log := write_ahead_log(file))]
+
+
 class SqliteFile(Storage):
     """SQLite reads it for as long as it finds nothing wrong; `SqlitePages` reads the rest.
 

@@ -81,7 +81,6 @@ class Video(Recording):
         return timed.pts * timed.time_base if isinstance(timed, VideoTime) else Fraction(0)
 
     def companions_of_span(self) -> dict[str, bytes]:
-        """On the clock of a video of its span."""
         if self.span.is_whole or not self.companions:
             return self.companions
         shift = -round(self.skipped * 10**9)
@@ -119,19 +118,20 @@ class Video(Recording):
         found: dict[str, list[tuple[bytes, int, Span]]] = {}
         ends = [*list(self._starts.values())[1:], FOREVER]
         for (part, start), end in zip(self._starts.items(), ends, strict=True):
-            for file in companions_of(part.path):
+            for file in _companions_of(part.path):
                 try:
                     content = file.read_bytes()
                 except OSError as error:
                     self.lose(f"{file.name} cannot be read: {error.strerror}")
                 else:
+                    self.companion_files.append(file)
                     found.setdefault(file.suffix.lower(), []).append((content, start, Span(0, end)))
         for suffix, each in found.items():
             is_alone = len(self.files) == 1
             self.companions[suffix] = each[0][0] if is_alone else subtitles.joined(suffix, each)
 
 
-def companions_of(video: Path) -> list[Path]:
+def _companions_of(video: Path) -> list[Path]:
     beside = video.parent.glob(f"{glob.escape(video.stem)}.???")
     return sorted(file for file in beside if file.suffix.lower() in subtitles.SUFFIXES)
 

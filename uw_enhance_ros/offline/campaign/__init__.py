@@ -1,0 +1,1 @@
+"""Many dives at once: in this process, in several, or on a Dask cluster."""
