@@ -13,6 +13,7 @@ from uw_enhance_ros.ros.startup import keep_large_buffers, missing_module
 COMMANDS = {
     "demo": "demo",
     "process": "process",
+    "stills": "stills",
     "verify": "verify",
     "play": "play",
     "relay": "relay",

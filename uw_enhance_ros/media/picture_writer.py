@@ -44,6 +44,14 @@ def encode_picture(picture: np.ndarray, suffix: str, original: Path, note: str) 
     return encoded.getvalue()
 
 
+def encode_still(picture: np.ndarray, exif: Image.Exif, note: str) -> bytes:
+    """A PNG of H×W×3 BGR that has no original, with `note` as Software."""
+    exif[Base.Software], encoded = note, io.BytesIO()
+    image = Image.fromarray(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB))
+    image.save(encoded, exif=exif.tobytes(), **FORMATS[".png"])
+    return encoded.getvalue()
+
+
 def _tags(format: str, exif: Image.Exif, xmp: bytes) -> dict[str, Any]:
     """Pillow's writers each take them in their own way."""
     if format == "TIFF":

@@ -1,0 +1,1 @@
+"""Raw and enhanced pairs of single frames, with their time and place."""
