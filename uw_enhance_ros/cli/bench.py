@@ -10,7 +10,7 @@ from uw_enhance_ros.ros.environment import isolate, profile_environment
 from uw_enhance_ros.settings import Choice, Settings, as_parameter
 
 USUAL = ("enhancer", "node", "recordings")
-PARTS = (*USUAL, "variants", "soak", "tether", "relay", "onnx", "report")
+PARTS = (*USUAL, "variants", "soak", "tether", "relay", "onnx", "report", "campaign", "length")
 SECONDS, SOAK_SECONDS = 10, 1200
 
 
@@ -33,8 +33,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=Path,
         default=[],
         metavar="CLIP",
-        help="recordings to time the enhancer on, the first also for the node; default a generated "
-        "flyover",
+        help="recordings to time the enhancer on, the first also for node, tether, relay, onnx, "
+        "campaign and length; default a generated flyover",
     )
     add("--all-models", action="store_true", help="time every model, not just --model")
     add_settings(parser, Settings.declared())
@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
     isolate()
     os.environ.update(profile_environment())
     from uw_enhance_ros.tools.bench import (
+        campaign,
         library,
         node,
         onnx_model,
@@ -63,9 +64,11 @@ def run(args: argparse.Namespace) -> None:
         "recordings": recordings.recordings_table(models, settings),
         "variants": node.variants_table(models, settings, seconds),
         "soak": node.soak(settings, args.seconds or SOAK_SECONDS),
-        "tether": tether.tether_table(settings, seconds),
+        "tether": tether.tether_table(settings, seconds, clip),
         "relay": relay.relay_table(settings, seconds, clip),
         "report": report.report_table(settings),
+        "campaign": campaign.campaign_table(settings, clip),
+        "length": campaign.length_table(settings, clip),
         "onnx": onnx_model.onnx_table(settings, seconds, clip),
     }
     for name in args.parts or USUAL:

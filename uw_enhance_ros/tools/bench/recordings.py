@@ -1,7 +1,5 @@
 """`uw-enhance process`, beside the same reading and writing with no enhancing."""
 
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,9 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 
-from uw_enhance_ros.errors import EnhanceError
 from uw_enhance_ros.media.bags import types
 from uw_enhance_ros.media.bags.writer import BagWriter
 from uw_enhance_ros.media.images import write_image
@@ -25,8 +21,8 @@ from uw_enhance_ros.offline.overwriting import OverwritePolicy
 from uw_enhance_ros.offline.process import Processor
 from uw_enhance_ros.pipeline.enhancer import Enhancer
 from uw_enhance_ros.pipeline.result import Result
-from uw_enhance_ros.settings import as_parameter
 from uw_enhance_ros.tools.bench import footage
+from uw_enhance_ros.tools.bench.commands import cost_of, flags_of
 from uw_enhance_ros.tools.tables import table
 
 FRAMES = 120
@@ -65,13 +61,10 @@ def recordings_table(models: Sequence[str], settings: Mapping[str, Any]) -> Iter
         )
     yield table(["process", "frames a second", "with no enhancing", "time"], rows)
 
-    flags = [
-        f"--{name.replace('_', '-')}={as_parameter(value)}" for name, value in settings.items()
-    ]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         write_image(folder / "in.jpg", footage.frames(footage.HD)[0])
-        process = ["process", "--overwrite", "--quiet", *flags, "-o"]
+        process = ["process", "--overwrite", "--quiet", *flags_of(settings), "-o"]
         commands = {
             "--help": ["--help"],
             "one 1080p picture": [*process, f"{folder}/out.jpg", f"{folder}/in.jpg"],
@@ -81,7 +74,7 @@ def recordings_table(models: Sequence[str], settings: Mapping[str, Any]) -> Iter
             commands[f"jpeg bag of {count} frames"] = [*process, f"{folder}/out", str(bag)]
         yield table(
             ["Whole command", "seconds", "peak MB"],
-            ([n, *_command(c)] for n, c in commands.items()),
+            ([n, *cost_of(c).cells()] for n, c in commands.items()),
         )
 
 
@@ -114,21 +107,8 @@ def _seconds(source: Path, settings: dict[str, Any]) -> tuple[float, float]:
     )
     times: dict[type[Enhancer], list[float]] = {_Idle: [], Enhancer: []}
     for maker in [*times] * 3:
-        processor = Processor(maker(**settings), Choices(quiet=True), policy)
+        processor = Processor(maker(**settings), Choices(), policy)
         start = time.perf_counter()
         processor.run(job, resume=False)
         times[maker].append(time.perf_counter() - start)
     return min(times[Enhancer]), min(times[_Idle])
-
-
-def _command(arguments: list[str]) -> list[str]:
-    start, peak = time.perf_counter(), 0
-    child = psutil.Popen(
-        [sys.executable, "-m", "uw_enhance_ros", *arguments], stdout=subprocess.DEVNULL
-    )
-    while child.poll() is None:
-        peak = max(peak, child.memory_info().rss)
-        time.sleep(0.01)
-    if child.returncode:
-        raise EnhanceError(f"uw-enhance {' '.join(arguments)} failed")
-    return [f"{time.perf_counter() - start:.2f}", f"{peak / 1e6:.0f}"]
