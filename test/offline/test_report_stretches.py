@@ -11,6 +11,7 @@ from uw_enhance_ros.offline.report import pictures
 from uw_enhance_ros.offline.report.clock import clock, duration
 from uw_enhance_ros.offline.report.moments import Moment
 from uw_enhance_ros.offline.report.stretches import NO_VIDEO, Stretches, time_to_fly_again
+from uw_enhance_ros.offline.report.summary import CameraSummary
 from uw_enhance_ros.offline.report.thinning import Thinned
 
 STEP = 0.04
@@ -79,6 +80,11 @@ def test_what_is_thinned_fits_its_room(sizes):
 def test_pure_noise_does_not_swell_a_picture(limits):
     noise = np.random.default_rng(0).integers(256, size=(960, 960, 3), dtype=np.uint8)
     assert limits[1] / 3 < len(pictures.jpeg(noise, Frame("", 0, 0, 0, noise), limits)) <= limits[1]
+
+
+def test_a_share_is_rounded_down_and_is_100_only_if_all_is_usable():
+    shares = 0, 3.9999 / 16, 0.259, 1 - 1 / 432_000, 1
+    assert [CameraSummary("", s, 0, 0, []).percent for s in shares] == [0, 25, 25, 99, 100]
 
 
 def test_times_round_into_the_next_minute_and_hour():

@@ -26,8 +26,8 @@ class CameraSummary:
 
     @property
     def percent(self) -> int:
-        """Rounded down, so 100 means all."""
-        return math.floor(round(100 * self.share, 6))
+        """Rounded down, so 100 means all; but not for the jitter in frames' times."""
+        return 100 if round(self.share, 8) == 1 else min(math.floor(round(100 * self.share, 1)), 99)
 
     @property
     def grade(self) -> Grade:
