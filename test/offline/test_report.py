@@ -13,6 +13,7 @@ from navigation_files import (
     mavros,
     number,
     ros,
+    subtitles,
     truth,
     views,
     write_mcap,
@@ -69,6 +70,22 @@ def test_each_row_of_a_dive_longer_than_what_is_kept_has_its_navigation(tmp_path
         found = {name: float(row[name]) for name in STANDARD if row[name]}
         assert found == ({} if 60 < t < 70 else pytest.approx(truth(t), abs=1e-6))
     assert len(table) == 240
+
+
+def test_a_part_keeps_the_dives_clock_and_its_subtitles(inputs, process):
+    write_video(inputs / "dive.mp4", views(12, 64), [250 * n for n in range(12)])
+    (inputs / "dive.ass").write_text(subtitles(*([f"Depth: {10 + t} m"] for t in range(4))))
+    assert process("dive.mp4 -o out.mp4 --report --start 1.5 --end 2.5")[0] == 0
+    found = [(row["seconds"], row["depth_m"]) for row in rows(inputs / "out.mp4.report.csv")]
+    assert found == [(f"{t:.3f}", f"{10 + t:.3f}") for t in (1.5, 1.75, 2, 2.25)]
+    assert read_summary(inputs / "out.mp4.report.html").length == 1
+
+
+def test_a_part_of_a_bag_has_navigation_from_its_first_frame_to_its_last(inputs, process):
+    write_mcap(inputs / "a.mcap", camera([n / 2 for n in range(16)]), mavros(range(0, 9, 2)))
+    assert process("a.mcap -o out --report --start 3 --end 5.2")[0] == 0
+    found = [(row["seconds"], row["depth_m"]) for row in rows(inputs / "out.report.csv")]
+    assert found == [(f"{t:.3f}", f"{12 + t / 2:.3f}") for t in (3, 3.5, 4, 4.5, 5)]
 
 
 def test_a_long_dive_is_thinned_without_losing_a_dip(tmp_path, monkeypatch):
