@@ -28,12 +28,15 @@ def test_it_is_tagged_and_of_the_profile_that_browsers_take():
     assert (frame.colorspace, frame.color_primaries, frame.color_trc, frame.color_range) == (1,) * 4
 
 
-@pytest.mark.parametrize("rate", [5, 15, 30, 60])
-def test_noise_fills_the_bit_rate_and_no_more_at_any_frame_rate(rate):
-    encode, rng = LiveEncoder(), np.random.default_rng(0)
+@pytest.mark.parametrize(
+    ("rate", "least_rate", "share"),
+    [(5, 0, 1), (15, 0, 1), (30, 0, 1), (60, 0, 1), (15, 30, 0.5), (60, 30, 1)],
+)
+def test_noise_fills_its_share_of_the_bit_rate_and_no_more(rate, least_rate, share):
+    encode, rng = LiveEncoder(least_rate), np.random.default_rng(0)
     noise = (rng.integers(96, 160, (192, 320, 3), np.uint8) for _ in range(4 * rate))
     sizes = [encode(each, n / rate, 1).size for n, each in enumerate(noise)]
-    assert 0.7 < 8e-6 * sum(sizes[rate:]) / 3 < 1.1
+    assert 0.7 < 8e-6 * sum(sizes[rate:]) / 3 / share < 1.1
 
 
 def test_an_outage_ends_with_a_key_frame_and_is_not_taken_for_a_slow_camera():

@@ -6,7 +6,7 @@ import numpy as np
 from rclpy.publisher import Publisher
 from std_msgs.msg import Header
 
-from uw_enhance_ros.media.video.encoder import LiveEncoder
+from uw_enhance_ros.media.video.encoder import USUAL_RATE, LiveEncoder
 from uw_enhance_ros.ros.transports import packet_message
 
 
@@ -15,7 +15,9 @@ class VideoOutput:
 
     def __init__(self, publisher: Publisher, transport: str) -> None:
         self._publisher, self._transport = publisher, transport
-        self._encode = LiveEncoder()
+        # Reliable Fast DDS asks again every 5 ms for whatever part of a message is still on the
+        # wire, so frames of twice the size, at half the rate, would overfill a thin link.
+        self._encode = LiveEncoder(least_rate=USUAL_RATE)
         self._subscribers = 0
 
     def publish(self, header: Header, picture: np.ndarray, megabits: float) -> None:

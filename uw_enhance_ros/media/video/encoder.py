@@ -32,7 +32,9 @@ Baseline, the profile that every browser decodes."""
 
 
 class LiveEncoder:
-    def __init__(self) -> None:
+    def __init__(self, least_rate: float = 0.0) -> None:
+        """Below `least_rate` frames a second, the bit rate falls and frames grow no larger."""
+        self._least_rate = least_rate
         self._context: Any = None
         self._opened_for: tuple[Any, ...] = ()
         self._rate, self._numbers = USUAL_RATE, count()
@@ -66,7 +68,7 @@ class LiveEncoder:
 
     def _follow_rate(self) -> None:
         if self._intervals:
-            rate = len(self._intervals) / sum(self._intervals)
+            rate = max(len(self._intervals) / sum(self._intervals), self._least_rate)
             if abs(rate / self._rate - 1) > RATE_CHANGE:
                 self._rate = rate
 
