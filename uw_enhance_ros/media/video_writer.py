@@ -24,8 +24,9 @@ from uw_enhance_ros.media.video.yuv import BT709, to_yuv420
 TIME_BASE = Fraction(1, 90_000)
 SHORTEST_FRAME = 90
 """Ticks: a millisecond, which is the finest that Matroska tells apart."""
-X264 = {"preset": "veryfast", "crf": "17", "bf": "0"}
-"""Without B-frames, a variable rate keeps its times exactly and the last frame its place."""
+X264 = {"preset": "veryfast", "crf": "17", "bf": "0", "x264-params": "cpu-independent=1"}
+"""Without B-frames, a variable rate keeps its times exactly and the last frame its place. With its
+processor's own rate control, x264's bytes depend on the machine and on what it encoded before."""
 THREADS = 6
 """x264's bytes depend on this number, so it cannot be the machine's. One reader feeds no more."""
 INDEX_FIRST = {"movflags": "+faststart"}
