@@ -23,7 +23,7 @@ from uw_enhance_ros.offline.campaign.plan import Plan
 from uw_enhance_ros.offline.choices import Choices
 from uw_enhance_ros.tools.bench.dask_cluster import dask_cluster
 
-NIGHT = "long.mp4", "clear.mp4", "clear.ass", "black.mp4", "bag", "broken.mp4"
+NIGHT = "long.mp4", "clear.mp4", "clear.ass", "black.mp4", "bag", "broken.mp4", "Thumbs.db"
 WAIT = 120
 
 
@@ -37,6 +37,7 @@ def night(tmp_path_factory):
     write_video(folder / "black.mp4", [0 * view for view in views(12)])
     write_bag(folder / "bag")
     (folder / "broken.mp4").write_text("not a video")
+    (folder / "Thumbs.db").write_text("not a dive")
     inputs = [str(folder / name) for name in NIGHT]
     assert main(["process", *inputs, "-o", str(folder / "alone"), "--report", "--jobs=1"]) == 1
     return folder
@@ -76,7 +77,7 @@ def test_the_index_lists_failures_and_then_the_worst_dive_first(night):
     assert (len(links), links[0]) == (4, "black.mp4.report.html")
     assert all((night / "alone" / link).is_file() for link in links)
     assert page.index("broken.mp4") < page.index("black.mp4")
-    assert "clear.ass" not in page  # it goes with its video, and is no failed dive
+    assert not re.search("clear.ass|Thumbs.db", page)  # neither is a failed dive
     assert str(night) not in page
 
 

@@ -6,10 +6,13 @@ import av
 import clips
 import numpy as np
 import pytest
+from bag_files import number_of, read, write_blueos
 from files import snapshot
 from navigation_files import camera, mavros, subtitles, truth, write_mcap
 from reports import rows
 from support import EPOCH, STEP, read_bag, read_video
+
+from uw_enhance_ros.offline.ownership import note_in
 
 
 def numbers(path):
@@ -35,6 +38,25 @@ def test_a_part_of_a_bag_has_its_own_messages(inputs, process):
     topics = read_bag(Path("out"))
     for name in ("/camera/image_raw", "/uw_enhance/image", "/cmd_vel"):
         assert [(time - EPOCH) // STEP for time, *_ in topics[name]] == [3, 4, 5]
+
+
+def test_a_part_of_h264_in_a_bag_can_still_be_played_raw(inputs, process):
+    write_blueos(Path("a.mcap"), range(100))
+    assert process("a.mcap -o out --start 1.5 --end 2")[0] == 0
+    frames, part = read(Path("out"))
+    assert ([*map(number_of, frames)][-15:], part.losses) == (list(range(45, 60)), [])
+    assert len(read_bag(Path("out"))["/uw_enhance/image/compressed"]) == 15
+
+
+def test_times_mean_what_a_report_shows(inputs, process):
+    clips.write(Path("a.mp4"), numbers=range(9))
+    assert process("a.mp4 -o out.mp4 --start 0.067 --end 0.167 --report")[0] == 0
+    assert [row["seconds"] for row in rows(Path("out.mp4.report.csv"))] == [
+        "0.067",
+        "0.100",
+        "0.133",
+    ]
+    assert note_in(Path("out.mp4"))["options"] == {"start": 0.067, "end": 0.167}
 
 
 def test_a_part_has_its_position_from_its_first_frame_to_its_last(inputs, process):

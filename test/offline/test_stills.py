@@ -118,8 +118,9 @@ def test_with_no_usable_frame_it_says_so_and_fails(stills):
 
 def test_a_time_with_no_frame_is_named_and_the_rest_are_written(stills):
     clips.write(Path("a.mp4"), numbers=range(60), times=[*range(30), *range(300, 330)])
-    status, _, errors = stills("a.mp4 --at 0.5 5 10.5 60")
-    assert (status, shown()) == (1, [15, 45])
+    status, told, errors = stills("a.mp4 --at 0.5 5 9.5 10.5 60")
+    assert (status, shown()) == (1, [15, 30, 45])
+    assert "nearest whole frame to 9.5 s is at 10.000 s" in told
     assert "no frame at 5 s: the video is missing" in errors
     assert "no frame at 60 s: the recording ends" in errors
 
@@ -177,6 +178,7 @@ def test_the_files_of_a_take_share_one_clock(stills):
         ("a.mp4 --every 0", "at least"),
         ("a.mp4 --every 1 --start 9", "past its end"),
         ("a.mp4 --at 1 --end 2", "go with --every"),
+        ("a.mp4 --at 1 --column utc=subtitles:Time", "utc already"),
         ("a.mp4 b.mp4 --at 1", "--join"),
         ("a.mp4 --at 1 -o a.png", "folder"),
         ("absent.mp4 --at 1", "no such file"),

@@ -80,7 +80,11 @@ def run(args: argparse.Namespace) -> int:
 
 def _check(args: argparse.Namespace) -> None:
     from uw_enhance_ros.media.kinds import kind_of
+    from uw_enhance_ros.offline.stills.tags import OWN_KEYS
 
+    names = [*OWN_KEYS, *(column.name for column in args.column)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise SettingError(f"--column: a still has a value {twice[0]} already")
     if len(args.inputs) > 1 and not args.join:
         raise SettingError("stills takes one recording; for the files of one take, give --join")
     if args.at and (args.start, args.end) != (None, None):

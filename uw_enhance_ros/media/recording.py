@@ -21,6 +21,8 @@ EARLIEST_DATE = 10**18
 """Times in nanoseconds before this, in 2001, count from a boot or a start and are not dates."""
 FOREVER = 2**62
 """Nanoseconds: longer than any recording."""
+ROUNDING = 5 * 10**5
+"""Nanoseconds: half a millisecond."""
 
 
 class Span(NamedTuple):
@@ -31,7 +33,14 @@ class Span(NamedTuple):
 
     @classmethod
     def of_seconds(cls, start: float | None, end: float | None) -> "Span":
-        return cls(round((start or 0) * 10**9), FOREVER if end is None else round(end * 10**9))
+        """Of the frames whose times, to the millisecond as a report gives them, are in it."""
+        first, last = (max(round((time or 0) * 10**9) - ROUNDING, 0) for time in (start, end))
+        return cls(first, FOREVER if end is None else last)
+
+    def seconds(self) -> tuple[float, float | None]:
+        """As they were given."""
+        start, end = ((time and time + ROUNDING) / 10**9 for time in self)
+        return start, None if self.end == FOREVER else end
 
     @property
     def is_whole(self) -> bool:

@@ -6,7 +6,7 @@ from datetime import tzinfo
 from pathlib import Path
 from typing import Any
 
-from uw_enhance_ros.media.recording import FOREVER, Span
+from uw_enhance_ros.media.recording import Span
 from uw_enhance_ros.offline.report_options import ReportOptions
 from uw_enhance_ros.settings import NodeSettings
 
@@ -29,7 +29,6 @@ class Choices:
         """Those that change an output and are not at their defaults, for its note."""
         given = {name: getattr(self, name) for name in ("topics", "fps", "side_by_side", "maps")}
         given["time_zone"] = self.time_zone and str(self.time_zone)
-        given["start"] = self.span.start / 1e9
-        given["end"] = self.span.end < FOREVER and self.span.end / 1e9
+        given["start"], given["end"] = self.span.seconds()
         changed = asdict(self.encoding).items() - asdict(NodeSettings()).items()
         return {name: value for name, value in given.items() if value} | dict(sorted(changed))

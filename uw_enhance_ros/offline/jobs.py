@@ -10,6 +10,8 @@ from uw_enhance_ros.media.kinds import CONTAINERS, Kind, kind_of
 from uw_enhance_ros.media.picture_writer import FORMATS
 from uw_enhance_ros.media.subtitles import SUFFIXES as SUBTITLES
 
+LITTER = ("thumbs.db", "desktop.ini")
+
 Progress: TypeAlias = Callable[[int, int | None], None]
 """Is told the frames that are done, and about how many there are."""
 
@@ -75,7 +77,8 @@ def job_in_folder(source: Path, folder: Path, video: str | None) -> Job:
 
 
 def without_companions(inputs: Sequence[Path]) -> list[Path]:
-    """Each once. `dives/*` also names the telemetry beside a video, which goes with that video."""
+    """Each once. `dives/*` also names the telemetry that goes with a video, and Windows' litter."""
+    inputs = [path for path in inputs if path.name.lower() not in LITTER] or inputs
     stems = {(path.parent, path.stem) for path in inputs if path.suffix.lower() not in SUBTITLES}
     return [
         path

@@ -89,10 +89,12 @@ class Bag(Recording):
                 continue
             if self.span.end < FOREVER and item.time - self._first_logged >= self.span.end:
                 break
-            if item.time >= start:
-                yield item
             if item.topic in decoders and item.time >= leads[item.topic]:
+                # With the packets that lead up to the span, or its raw video could not be played.
+                yield item if item.time >= start else item._replace(time=start)
                 yield from decoders[item.topic].frames(item)
+            elif item.time >= start:
+                yield item
         for topic, decoder in decoders.items():
             yield from decoder.flush()
             decoder.report(self, self.counts[topic] if self.span.is_whole else 0)

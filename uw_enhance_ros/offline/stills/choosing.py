@@ -1,5 +1,6 @@
 """Which frames become stills."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import cv2
@@ -7,13 +8,13 @@ import numpy as np
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.bags.timing import LONGEST_DELAY
-from uw_enhance_ros.media.recording import Frame, Recording, Span
+from uw_enhance_ros.media.recording import ROUNDING, Frame, Recording, Span
 from uw_enhance_ros.offline.sinks import Enhanced
 
 REACH = 10**9
 """Nanoseconds. A frame further than this from the time that was asked for shows somewhere else."""
-PAST_THE_END = 10**8
-"""Nanoseconds. A report rounds its times, and a bag does not say how long its last frame lasts."""
+NEAR = 10**8
+"""Nanoseconds. A frame within this is the one that was asked for, even at the very end."""
 GRAIN = 1.0
 """Pixels of blur that keep a sensor's noise from passing for detail."""
 
@@ -27,27 +28,33 @@ def frames_at(source: Recording, cameras: Sequence[str], times: Iterable[int]) -
                 yield found
             else:
                 where = f"{camera} has" if camera else "there is"
-                cause = f"{where} no frame at {time / 1e9:g} s: {found}"
+                cause = f"{where} no frame at {time / 1e9:.10g} s: {found}"
                 source.failures.append(MediaError(source.path, cause))
 
 
 def sharpest(frames: Iterable[Enhanced], source: Recording, interval: int) -> Iterator[Frame]:
     """Each camera's sharpest usable frame of every `interval` nanoseconds from the span's start."""
     best: dict[str, tuple[int, float, Frame]] = {}
-    has_usable: dict[tuple[str, int], bool] = {}
+    usable: set[tuple[str, int]] = set()
+    last: dict[str, int] = {}
+    problems = Counter[str]()
+    start = round(source.span.seconds()[0] * 1e9) - ROUNDING
     for frame, result, quality in frames:
-        place = max(source.time_into(frame) - source.span.start + 1, 0) // interval
+        place = last[frame.camera] = max(source.time_into(frame) - start, 0) // interval
         if frame.camera in best and best[frame.camera][0] != place:
             yield best.pop(frame.camera)[2]
-        has_usable.setdefault((frame.camera, place), False)
-        if quality and quality.usable:
-            has_usable[frame.camera, place] = True
+        if quality and quality.problem:
+            problems[quality.problem] += 1
+        else:
+            usable.add((frame.camera, place))
             detail = _detail(result.view.area.of(frame.picture))
             if frame.camera not in best or detail > best[frame.camera][1]:
                 best[frame.camera] = place, detail, frame
     yield from (frame for *_, frame in best.values())
-    if empty := sum(not is_usable for is_usable in has_usable.values()):
-        source.remark(f"{empty} of {len(has_usable)} intervals have no usable frame, so no still")
+    count = sum(place + 1 for place in last.values())
+    if empty := count - len(usable):
+        causes = ", ".join(cause for cause, _ in problems.most_common()) or "no video"
+        source.remark(f"{empty} of {count} intervals have no usable frame ({causes}), so no still")
 
 
 def _detail(picture: np.ndarray) -> float:
@@ -61,12 +68,17 @@ def _nearest(source: Recording, camera: str, time: int) -> Frame | str:
     before, after = _around(source, camera, time, REACH)
     if not before and time > REACH:  # a bag is sought by log time, which may be that far out
         before, after = _around(source, camera, time, REACH + LONGEST_DELAY)
-    if not after and time > source.length() + PAST_THE_END:
-        return f"the recording ends at {source.length() / 1e9:.3f} s"
+    if not after:
+        end = max(source.length(), source.time_into(before) if before else 0)
+        if time > end + NEAR:
+            return f"the recording ends at {end / 1e9:.3f} s"
     distances = [(abs(source.time_into(frame) - time), frame) for frame in (before, after) if frame]
     distance, frame = min(distances, key=lambda each: each[0], default=(0, None))
     if frame is None or distance > REACH:
         return f"the video is missing or damaged for {REACH / 1e9:g} s on either side"
+    if distance > NEAR:
+        nearest = f"{source.time_into(frame) / 1e9:.3f} s"
+        source.remark(f"the nearest whole frame to {time / 1e9:.10g} s is at {nearest}")
     return frame
 
 

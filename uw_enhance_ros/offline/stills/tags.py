@@ -17,6 +17,7 @@ from uw_enhance_ros.media.navigation.columns import (
 )
 from uw_enhance_ros.media.recording import EARLIEST_DATE, Frame
 
+OWN_KEYS = ("camera", "seconds", "utc")
 BELOW_SEA_LEVEL = b"\x01"
 
 
@@ -25,7 +26,7 @@ def described(frame: Frame, seconds: float, values: Values) -> dict[str, Any]:
     taken = _taken(frame)
     utc = taken and taken.isoformat(timespec="milliseconds").replace("+00:00", "Z")
     place = {n: v if isinstance(v, str) else float(cell(n, v)) for n, v in sorted(values.items())}
-    known = {"camera": frame.camera or None, "seconds": round(seconds, 3), "utc": utc, **place}
+    known = dict(zip(OWN_KEYS, (frame.camera or None, round(seconds, 3), utc), strict=True)) | place
     return {name: value for name, value in known.items() if value is not None}
 
 
