@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import clips
@@ -21,6 +22,7 @@ from uw_enhance_ros.cli.main import main
 from uw_enhance_ros.offline.campaign import processes
 from uw_enhance_ros.offline.campaign.plan import Plan
 from uw_enhance_ros.offline.choices import Choices
+from uw_enhance_ros.offline.jobs import Job
 from uw_enhance_ros.tools.bench.dask_cluster import dask_cluster
 
 NIGHT = "long.mp4", "clear.mp4", "clear.ass", "black.mp4", "bag", "broken.mp4", "Thumbs.db"
@@ -52,7 +54,7 @@ def campaign(night, output, *more):
     command = [sys.executable, "-m", "uw_enhance_ros", "process", *NIGHT, "--report", "-o", output]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     command = ["env", "--default-signal=INT", *command, *more]
-    with subprocess.Popen(command, cwd=night, start_new_session=True, **pipes) as child:
+    with subprocess.Popen(command, cwd=night, preexec_fn=os.setpgrp, **pipes) as child:
         try:
             yield child
         finally:
@@ -125,6 +127,20 @@ def test_a_cluster_gives_the_same_bytes_though_a_worker_is_killed(night):
             child.send_signal(signal.SIGINT)
             _, errors = child.communicate(timeout=WAIT)
         assert (child.returncode, "Traceback" in errors, hidden(night / "left")) == (130, False, [])
+
+        with campaign(night, "lost", "--cluster", address) as child:
+            writer_of_the_long_dive(lambda: workers)
+            servers[0].kill()
+            _, errors = child.communicate(timeout=WAIT)
+        assert (child.returncode, "Traceback" in errors, address in errors) == (1, False, True)
+
+
+def test_a_dive_that_kills_every_worker_fails_in_the_end():
+    plan = Plan((), {}, Choices(), False, True, partial(os._exit, 9))
+    job = Job(Path("a.mp4"), Path("b.mp4"), "video")
+    with pytest.warns(UserWarning, match="redoing") as warned:
+        [(_, ending)] = processes.in_processes(plan, [job], print, 2)
+    assert (len(warned), "memory may be short" in str(ending)) == (2, True)
 
 
 @pytest.mark.parametrize("address", ["", "localhost", "http://127.0.0.1:8786", "tcp://:1"])

@@ -1,6 +1,7 @@
 """Arguments that add to a report."""
 
 import argparse
+from collections.abc import Sequence
 
 from uw_enhance_ros.errors import SettingError
 from uw_enhance_ros.media.navigation.columns import Column
@@ -28,16 +29,21 @@ def add_column_option(parser: argparse._ActionsContainer) -> None:
 
 
 def report_options(args: argparse.Namespace) -> ReportOptions:
-    from uw_enhance_ros.offline.report.files import COLUMNS
-    from uw_enhance_ros.quality.scores import KEYS
-
     options = ReportOptions(args.client, args.asset, args.operator, tuple(args.column))
     if options != ReportOptions() and not args.report:
         raise SettingError("--client, --asset, --operator and --column need --report")
-    names = [*COLUMNS, *KEYS, *(column.name for column in options.columns)]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise SettingError(f"--column: the table has a column {twice[0]} already")
+    if options.columns:  # only then, since the keys load torch, and a campaign's workers would wait
+        from uw_enhance_ros.offline.report.files import COLUMNS
+        from uw_enhance_ros.quality.scores import KEYS
+
+        check_names(options.columns, [*COLUMNS, *KEYS])
     return options
+
+
+def check_names(columns: Sequence[Column], taken: Sequence[str]) -> None:
+    names = [*taken, *(column.name for column in columns)]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise SettingError(f"--column: there is a column {twice[0]} already")
 
 
 def _column(text: str) -> Column:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from uw_enhance_ros.cli.arguments import add_settings, settings_of
 from uw_enhance_ros.cli.recordings import EXIT_STATUSES, add_recording_options, seconds, span_of
-from uw_enhance_ros.cli.report_options import add_column_option
+from uw_enhance_ros.cli.report_options import add_column_option, check_names
 from uw_enhance_ros.errors import MediaError, SettingError
 from uw_enhance_ros.settings import NodeSettings, Settings
 
@@ -82,9 +82,7 @@ def _check(args: argparse.Namespace) -> None:
     from uw_enhance_ros.media.kinds import kind_of
     from uw_enhance_ros.offline.stills.tags import OWN_KEYS
 
-    names = [*OWN_KEYS, *(column.name for column in args.column)]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise SettingError(f"--column: a still has a value {twice[0]} already")
+    check_names(args.column, OWN_KEYS)
     if len(args.inputs) > 1 and not args.join:
         raise SettingError("stills takes one recording; for the files of one take, give --join")
     if args.at and (args.start, args.end) != (None, None):

@@ -1,5 +1,6 @@
 """Dives on an existing Dask cluster, whose scheduler gives a killed worker's dive to another."""
 
+import logging
 import os
 import threading
 import time
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from distributed import Client, Event, KilledWorker, as_completed, get_worker, wait
+from distributed.utils import silence_logging_cmgr
 
 from uw_enhance_ros import __version__
 from uw_enhance_ros.errors import EnhanceError, MediaError
@@ -38,7 +40,8 @@ def on_cluster(plan: Plan, jobs: Sequence[Job], watch: Watch, address: str) -> E
         begun.add(number)
         watch(jobs[number], *progress)
 
-    with _connect(address) as client:
+    # Dask would log a traceback for each thing that `_ending` tells in a sentence.
+    with silence_logging_cmgr(logging.CRITICAL), _connect(address) as client:
         client.subscribe_topic(name, hear)
         # A task of its own, so that it is sent once and is made again if its worker is lost.
         shared = client.submit(replace, _absolute(plan), key=f"plan-{name}")

@@ -36,13 +36,13 @@ class Worker:
     """Does dives one after another. Making one raises if the settings cannot be used here."""
 
     def __init__(self, plan: Plan) -> None:
+        plan.prepare()
         from PIL import Image
 
         from uw_enhance_ros.grid.area import MAX_STILL_SIDE
         from uw_enhance_ros.offline.process import Processor
         from uw_enhance_ros.pipeline.enhancer import Enhancer
 
-        plan.prepare()
         Image.MAX_IMAGE_PIXELS = MAX_STILL_SIDE**2  # Pillow's own limit is lower than ours
         policy = OverwritePolicy(plan.inputs, plan.overwrite)  # of this machine's file numbers
         self._plan, self._enhancer = plan, Enhancer(**plan.settings)

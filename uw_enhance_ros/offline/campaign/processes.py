@@ -23,7 +23,7 @@ from uw_enhance_ros.offline.jobs import Job, Outcome
 
 TRIES = 3
 """A dive that takes this many workers with it is the likely cause."""
-JOB_MEMORY = 1.5e9
+JOB_MEMORY = 2e9
 """Bytes that a worker takes for 4K video; 1080p takes half."""
 GPU_JOBS = 4
 """Each holds its own CUDA context, and one that finds no room would go on with the CPU's bytes."""

@@ -41,10 +41,11 @@ class Bar:
         else:
             self._advance(job, min(done / total, 1) if total else 0)
 
-    def end(self, job: Job) -> None:
+    def end(self, job: Job, frames: int) -> None:
+        if frames:  # its total was only about right
+            self.watch(job, frames, frames)
         self._ended.add(job)
         if self._is_single:
-            self._bar.total = self._bar.n  # it was only about right
             self.close()
         else:
             self._bar.set_description_str(self._count(), refresh=False)

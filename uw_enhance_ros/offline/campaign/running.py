@@ -54,7 +54,7 @@ class Campaign:
             closing(self._endings(jobs, bar, count, cluster)) as endings,
         ):
             for job, ending in endings:
-                bar.end(job)
+                bar.end(job, ending.frames if isinstance(ending, Outcome) else 0)
                 with tqdm.external_write_mode():
                     if isinstance(ending, Outcome):
                         self._succeed(job, ending)

@@ -65,9 +65,10 @@ def _detail(picture: np.ndarray) -> float:
 
 def _nearest(source: Recording, camera: str, time: int) -> Frame | str:
     """Or why there is none."""
-    before, after = _around(source, camera, time, REACH)
-    if not before and time > REACH:  # a bag is sought by log time, which may be that far out
-        before, after = _around(source, camera, time, REACH + LONGEST_DELAY)
+    for lead in (NEAR, REACH, REACH + LONGEST_DELAY):  # a bag's log times may be that far out
+        before, after = _around(source, camera, time, lead)
+        if before or time <= lead:
+            break
     if not after:
         end = max(source.length(), source.time_into(before) if before else 0)
         if time > end + NEAR:
