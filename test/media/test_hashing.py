@@ -1,5 +1,6 @@
 import hashlib
 import os
+import time
 
 import numpy as np
 from hypothesis import given
@@ -35,3 +36,12 @@ def test_a_file_with_its_index_at_the_end_is_not_read_twice(tmp_path, monkeypatc
         while file.read(3000):
             pass
     assert content.hexdigest() == hashlib.sha256(CONTENT).hexdigest()
+
+
+def test_a_file_is_hashed_as_it_grows(tmp_path, monkeypatch):
+    monkeypatch.setattr(hashing, "FOLLOWING_SECONDS", 0.001)
+    with (tmp_path / "a").open("wb", 0) as file, hashing.followed(tmp_path / "a") as content:
+        for number in range(30):
+            file.write(bytes([number]) * 1000 * number)
+            time.sleep(0.001)
+        assert content.hexdigest() == hashlib.sha256((tmp_path / "a").read_bytes()).hexdigest()

@@ -143,7 +143,8 @@ def test_runs_add_to_a_folder_and_all_can_be_verified(stills, cli):
     ] * 3
     assert cli("verify", "out", "--source", "a.mp4", "b.mp4")[0] == 0
     assert [cli("verify", raws()[0], "--source", f"{s}.mp4")[0] for s in "ab"] == [0, 1]
-    assert cli("verify", "out/enhanced", "--source", "a.mp4", "b.mp4")[0] == 0
+    status, told, _ = cli("verify", "out/enhanced", "--source", "a.mp4", "b.mp4")
+    assert (status, told.count(" match ")) == (0, 2)
     raws()[0].write_bytes(raws()[1].read_bytes())
     assert "has changed" in cli("verify", "out", "--source", "a.mp4", "b.mp4")[2]
 

@@ -4,8 +4,8 @@ import hashlib
 import io
 import os
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ visits the file's end, and the reader will be back."""
 BLOCK = 2**20
 LARGE_BLOCK = 2**26
 """For a thread of its own, which after each block waits 5 ms for its turn in the interpreter."""
+FOLLOWING_SECONDS, FOLLOWING_BLOCK = 0.05, 2**23
 
 
 def sha256_of(path: Path) -> str:
@@ -64,6 +65,24 @@ class ContentHash:
     def _add(self, data: bytes | memoryview) -> None:
         self._hash.update(data)
         self._done += len(data)
+
+
+@contextmanager
+def followed(path: Path) -> Iterator[ContentHash]:
+    """The hash of a file that only grows, kept up by a thread while the file is in the cache."""
+    content, stop = ContentHash(path), threading.Event()
+
+    def follow() -> None:
+        while not stop.wait(FOLLOWING_SECONDS):
+            content.hexdigest(FOLLOWING_BLOCK)
+
+    thread = threading.Thread(target=follow, daemon=True)
+    thread.start()
+    try:
+        yield content
+    finally:
+        stop.set()
+        thread.join()
 
 
 class _WatchedFile(io.FileIO):

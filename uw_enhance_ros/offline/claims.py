@@ -113,8 +113,10 @@ def _is_current(claim: Claim) -> bool:
 
 def _near(path: Path) -> Iterator[Claim]:
     """Of the manifests in its own folder and the one above. Another output's may be damaged."""
+    manifests = []
     for folder in absolute(path).parents[:2]:
         with suppress(OSError):
-            for manifest in _manifests_in(folder):
-                with suppress(MediaError):
-                    yield from _claims(manifest)
+            manifests += _manifests_in(folder)
+    for manifest in dict.fromkeys(manifests):
+        with suppress(MediaError):
+            yield from _claims(manifest)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from uw_enhance_ros.errors import MediaError
 from uw_enhance_ros.media.atomic import staged
+from uw_enhance_ros.media.hashing import followed
 from uw_enhance_ros.offline.companions import Companions
 from uw_enhance_ros.offline.outputs import Output, Run
 from uw_enhance_ros.offline.overwriting import Obstacle
@@ -38,6 +39,8 @@ class FileOutput(Output):
 
     def open(self) -> Sink:
         self._sink = self._run.cleanup.enter_context(closing(_sink(self._run, self.draft.partial)))
+        growing = self.draft.partial.glob("*.mcap") if self._run.job.kind == "bag" else ()
+        self._followed = {file: self._run.cleanup.enter_context(followed(file)) for file in growing}
         return self._sink
 
     def finish(self) -> None:
@@ -51,6 +54,11 @@ class FileOutput(Output):
         draft = self.draft.partial
         own = filter(Path.is_file, draft.rglob("*") if draft.is_dir() else [draft])
         return {self.path / f.relative_to(draft): f for f in own} | self._companions.files()
+
+    def sha256(self, content: Path) -> str:
+        """A bag is too large to read again. A video is rewritten at its end, so has to be."""
+        is_followed = content in self._followed
+        return self._followed[content].hexdigest() if is_followed else super().sha256(content)
 
     def kept(self) -> list[Path]:
         if self.is_needed:

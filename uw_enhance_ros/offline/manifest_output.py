@@ -113,7 +113,7 @@ class ManifestOutput(Output):
     def _hashes(self) -> dict[Path, str]:
         """A file that an earlier run made keeps the hash that it had then, edited or not."""
         written = {
-            absolute(path): sha256_of(content)
+            absolute(path): output.sha256(content)
             for output in self._outputs
             if output.is_needed
             for path, content in output.files().items()

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
+from uw_enhance_ros.media.hashing import sha256_of
 from uw_enhance_ros.media.recording import Recording
 from uw_enhance_ros.offline.choices import Choices
 from uw_enhance_ros.offline.jobs import Job
@@ -79,6 +80,10 @@ class Output:
     def files(self) -> dict[Path, Path]:
         """Each file that it has finished, with where its bytes are until they are published."""
         return {}
+
+    def sha256(self, content: Path) -> str:
+        """Of one of those."""
+        return sha256_of(content)
 
     def kept(self) -> list[Path]:
         """Its files that an earlier run made in the same way."""
