@@ -37,7 +37,7 @@ class CpuRenderer:
         source, target = frame.reshape(len(frame), -1), out.reshape(len(out), -1)
         rows, spans = self._rows, kernel.spans_of(coefficients.planes())
         columns, downs = kernel.columns(area.width), kernel.places(area.height)
-        shares = min(max(area.height * area.width // SHARE_PIXELS, 1), 2 * THREADS)
+        shares = min(max(area.height * area.width // SHARE_PIXELS, 1), 6 * THREADS)
         # Shares are taken as threads come free, so a busy second core delays nothing.
         queue = iter(range(shares))
 

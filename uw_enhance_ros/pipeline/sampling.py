@@ -18,13 +18,13 @@ _SHOWN = np.zeros((SAMPLE, SAMPLE), np.uint8)
 _TAPS, _BYTES = types.uint32[:, ::1], types.uint8[:, ::1]
 _PIXELS = types.uint64[:]
 _SIGNATURE = types.void(
-    FRAME, _TAPS, _TAPS, _BYTES, types.uint16[::1], _PIXELS, _BYTES, types.uint64[:, ::1]
+    FRAME, _TAPS, _TAPS, _BYTES, types.uint16[::1], _PIXELS, _PIXELS, _BYTES, types.uint64[:, ::1]
 )
 # A pixel is worked on as one word: blue, green, red and a count, in 16 bits each.
 _EACH = 0x1_0001_0001
 _HALF, _LEVELS, _TO_NINTH_BIT = (np.uint64(_EACH * n) for n in (128, 255, 256 - GLARE))
 _NINTH_BIT, _COUNTED = np.uint64(_EACH * 256), np.uint64(1 << 48)
-_NONE, _8, _16, _32 = map(np.uint64, (0, 8, 16, 32))
+_NONE, _8, _16 = map(np.uint64, (0, 8, 16))
 
 
 def sampled(
@@ -35,14 +35,15 @@ def sampled(
     are neither glare nor `ignored`."""
     sample = np.empty((SAMPLE, SAMPLE, 3), np.uint8)
     sums = np.zeros((GRID, GRID, 4), np.uint16)
-    blend = np.zeros(3 * frame.shape[1] + 1, np.uint16)
+    blend = np.zeros(3 * (SAMPLE + frame.shape[1]) + 2, np.uint16)
     compiled(_sample, _SIGNATURE)(
         np.ascontiguousarray(frame).reshape(len(frame), -1),
         _taps(area.top, area.height),
         _taps(area.left, area.width),
         _SHOWN if ignored is None else ignored,
         blend,
-        np.ndarray(frame.shape[1], np.uint64, blend, strides=(6,)),
+        np.ndarray(frame.shape[1], np.uint64, blend, 6 * SAMPLE + 2, strides=(6,)),
+        np.ndarray(SAMPLE, np.uint64, blend, strides=(6,)),
         sample.reshape(SAMPLE, -1),
         sums.view(np.uint64)[..., 0],
     )
@@ -64,22 +65,30 @@ def _sample(
     ignored: np.ndarray,
     blend: np.ndarray,
     pixels: np.ndarray,
+    taken: np.ndarray,
     sample: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """`blend` is room for a row, and `pixels` the same memory as a word a pixel."""
+    """`blend` is room for a row of the sample and one of the frame. `taken` and `pixels` are the
+    same memory, as a word a pixel. The loops are apart so that all but one work on vectors."""
+    between, words = blend[3 * SAMPLE + 1 :], np.empty(SAMPLE, np.uint64)
+    totals = np.zeros(SAMPLE, np.uint64)
     for y in range(SAMPLE):
         upper, lower, down = frame[rows[0, y]], frame[rows[1, y]], np.uint16(rows[2, y])
         for i in range(len(upper)):
-            blend[i] = upper[i] * (16 - down) + lower[i] * down
-        for cell in range(GRID):
-            total = _NONE
-            for x in range(cell * CELL, (cell + 1) * CELL):
-                along = np.uint64(columns[2, x])
-                mixed = pixels[columns[0, x]] * (_16 - along) + pixels[columns[1, x]] * along
-                pixel = (mixed + _HALF) >> _8 & _LEVELS
-                sample[y, 3 * x], sample[y, 3 * x + 1] = pixel, pixel >> _16
-                sample[y, 3 * x + 2] = pixel >> _32
-                if (pixel + _TO_NINTH_BIT) & _NINTH_BIT != _NINTH_BIT and not ignored[y, x]:
-                    total += pixel + _COUNTED
-            sums[y // CELL, cell] += total
+            between[i] = upper[i] * (16 - down) + lower[i] * down
+        for x in range(SAMPLE):
+            along = np.uint64(columns[2, x])
+            mixed = pixels[columns[0, x]] * (_16 - along) + pixels[columns[1, x]] * along
+            taken[x] = words[x] = (mixed + _HALF) >> _8
+        levels, hidden = sample[y], ignored[y]
+        for i in range(3 * SAMPLE):
+            levels[i] = blend[i]
+        for x in range(SAMPLE):
+            pixel = words[x] & _LEVELS
+            counts = ((pixel + _TO_NINTH_BIT) & _NINTH_BIT != _NINTH_BIT) & (hidden[x] == 0)
+            totals[x] += pixel + _COUNTED if counts else _NONE
+        if y % CELL == CELL - 1:
+            for x in range(SAMPLE):
+                sums[y // CELL, x // CELL] += totals[x]
+                totals[x] = _NONE
