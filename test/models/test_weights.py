@@ -45,6 +45,15 @@ def test_format_1_gives_the_pictures_that_0_1_0_gave():
     assert "if tuned from" in load_model("rovnet", str(STORED))[1].terms
 
 
+def test_a_rovnet_with_fewer_features_gives_the_answer_that_it_gave():
+    folder = STORED.with_name("weights_format_2")
+    frame = cv2.resize(np.hsplit(cv2.imread(str(STORED / "pictures.png")), 5)[0], (128, 128))
+    model, _ = load_model("rovnet", str(folder))
+    answer = model(torch.from_numpy(frame).permute(2, 0, 1)[None] / 255)._asdict()
+    for name, expected in np.load(folder / "answer.npz").items():
+        assert answer[name].detach().numpy() == pytest.approx(expected, rel=0.01, abs=0.01)
+
+
 def test_the_same_tensors_give_the_same_file():
     model = RovNet(width=8)
     assert len({weights_bytes("rovnet", model, ["a", "b"]) for _ in range(8)}) == 1

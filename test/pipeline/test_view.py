@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support import difference, scene, steel
 
 from uw_enhance_ros import Enhancer
-from uw_enhance_ros.grid.area import Area
+from uw_enhance_ros.grid.area import Area, resized
 from uw_enhance_ros.pipeline.sampling import CELL, GLARE, SAMPLE, sampled
 
 
@@ -16,7 +16,7 @@ def test_the_sample_is_bilinear_and_its_sums_leave_out_what_is_hidden(seed, heig
     area = Area(bar, height + bar, bar, width + bar)
     ignored = (255 * (rng.random((SAMPLE, SAMPLE)) < 0.2)).astype(np.uint8)
     sample, sums = sampled(frame, area, ignored)
-    assert difference(sample, cv2.resize(area.of(frame), (SAMPLE, SAMPLE))).max() <= 2
+    assert difference(sample, resized(area.of(frame), (SAMPLE, SAMPLE))).max() <= 2
     seen = (sample.min(2) < GLARE) & (ignored == 0)
     counted = np.dstack([sample, np.ones_like(ignored)]) * seen[..., None]
     assert np.array_equal(sums, counted.reshape(-1, CELL, len(sums), CELL, 4).sum((1, 3)))

@@ -14,7 +14,7 @@ from support import scene
 
 from uw_enhance_ros import Enhancer
 
-PAGE = Path(__file__).parents[2] / "docs" / "onnx.md"
+PAGE = Path(__file__).parents[2] / "docs" / "models.md"
 PRELUDE = """
 uw-enhance() { "$PYTHON" -m uw_enhance_ros "$@"; }
 ros2() { printf '%s\\n' "$@" > asked; }
@@ -23,7 +23,8 @@ ros2() { printf '%s\\n' "$@" > asked; }
 
 
 def test_the_example_goes_from_torch_to_the_running_node(rig, tmp_path):
-    blocks = dict(re.findall(r"```(python|sh)\n(.*?)```", PAGE.read_text("utf-8"), re.DOTALL))
+    section = PAGE.read_text("utf-8").partition("## Your own network")[2].partition("\n## ")[0]
+    blocks = dict(re.findall(r"```(python|sh)\n(.*?)```", section, re.DOTALL))
     environment = {**os.environ, "PYTHON": sys.executable, "ORT_DISABLE_TELEMETRY": "1"}
     for command in (
         [sys.executable, "-c", blocks["python"]],

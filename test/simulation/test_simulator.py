@@ -9,7 +9,6 @@ from uw_enhance_ros.simulation.flyover import Flyover
 from uw_enhance_ros.simulation.materials import Materials
 from uw_enhance_ros.simulation.samples import simulate
 from uw_enhance_ros.simulation.scenes import random_scene
-from uw_enhance_ros.simulation.site import Patch
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")  # a NaN would pass as black
 
@@ -76,16 +75,6 @@ def test_the_target_restores_murk_and_leaves_open_water_calm(materials):
     empty = gains(s for s in samples if not s.transmission.any())
     assert np.median(murk) > 3
     assert np.median(empty) < 1.1
-
-
-def test_a_real_patch_lends_its_colour_and_its_particles(materials):
-    levels = np.full((3, 40, 40), np.float32([0.2, 0.3, 0.6])[:, None, None])
-    levels[:, 5::10, 5::10] = 0.9
-    rng = np.random.default_rng(0)
-    samples = [simulate(rng, materials, 64, patch=Patch(levels)) for _ in range(60)]
-    empty = [s for s in samples if not s.transmission.any()]
-    assert np.mean([s.frame for s in empty], (0, 1, 2)).argmax() == 2
-    assert all(((s.frame[..., 0] / 255 - s.clean[0]) > 0.2).sum() > 20 for s in empty)
 
 
 def test_the_flyover_moves_and_its_water_hides_what_is_far():

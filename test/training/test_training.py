@@ -4,6 +4,7 @@ import cv2
 import pytest
 import safetensors.torch
 import torch
+from gate_scenes import filmed, snow, water
 from support import hazed, scene, steel, write_video
 
 from uw_enhance_ros import Enhancer
@@ -101,15 +102,19 @@ def test_pairs_added_since_a_run_or_of_another_shape_are_named(pairs, tmp_path):
 
 
 def test_footage_is_adapted_to_and_shown_on_frames_that_were_not_used(tmp_path, cli):
-    steps = "--steps", 2, "--batch", 2, "--scenes", 2
-    clip = write_video(tmp_path / "dive.mp4", [hazed(steel(), 0, seed=n) for n in range(8)])
+    steps = "--steps", 40, "--batch", 2, "--scenes", 2
+    frames = [filmed(water((30, 35, 30)) + snow(9000, time=n / 25), seed=n) for n in range(13)]
+    clip = write_video(tmp_path / "dive.mp4", frames)
     status, shown, _ = cli("train", "--footage", clip, "-o", tmp_path / "tuned", *steps)
     assert (status, "transmission in open water" in shown) == (0, True)
     assert cv2.imread(str(tmp_path / "tuned/rovnet.footage.jpg")).shape == (2 * 180, 2 * 960, 3)
     assert Enhancer(weights=tmp_path / "tuned").weights.learnt_from[-1].endswith("dive.mp4")
-    assert len(Footage([clip], "rovnet", "").patches) == 6
+    footage = Footage([clip])
+    assert len(footage.thumbnails()) == 6
+    before, after = footage.compare("rovnet", "", tmp_path / "tuned")[0]["gain on its particles"]
+    assert after < before
 
-    wall = write_video(tmp_path / "wall.mp4", [steel()] * 8)
+    wall = write_video(tmp_path / "wall.mp4", [steel()] * 13)
     assert "no open water" in cli("train", "--footage", wall, "-o", tmp_path / "none", *steps)[2]
 
 

@@ -28,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         metavar="RECORDING",
-        help="adapt to the water in these, with no references; implies --fine-tune",
+        help="adapt to the particles in these, with no references; implies --fine-tune",
     )
     add("--val", type=Path, metavar="DIR", help="held-out pairs to validate on")
     add("--perceptual", metavar="VGG", help="VGG-19 or VGG-16 weights: a hub name or a file")
@@ -61,15 +61,17 @@ def run(args: argparse.Namespace) -> None:
 
     if args.model not in RECIPES:
         raise SettingError(f"{args.model} has no weights; train {Choice(tuple(RECIPES)).valid}")
-    if args.footage and args.width:
-        raise SettingError("--footage adapts existing weights, so --width cannot be given")
+    if args.footage and (args.width or args.pairs or args.perceptual):
+        raise SettingError(
+            "--footage needs no references, and takes no --width, --pairs or --perceptual"
+        )
     if args.footage and args.fine_tune is None:
         args.fine_tune = ""
     options = Options(**{field.name: getattr(args, field.name) for field in fields(Options)})
     training = Run(options, args.output, choose_device(args.device))
     weights = training.train()
     if training.footage:
-        figures, sheet = training.footage.compare(args.output)
+        figures, sheet = training.footage.compare(args.model, args.fine_tune, str(args.output))
         write_image(picture := weights.with_suffix(".footage.jpg"), sheet)
         rows = ([name, *values] for name, values in figures.items())
         print(table(["On frames not used", "before", "after"], rows), f"wrote {picture}", sep="\n")

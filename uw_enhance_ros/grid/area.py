@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from uw_enhance_ros.errors import FrameError
@@ -40,6 +41,15 @@ class Area(NamedTuple):
             np.s_[rows, self.right :],
         ):
             target[part] = source[part]
+
+
+def resized(
+    picture: np.ndarray, size: tuple[int, int], interpolation: int = cv2.INTER_LINEAR
+) -> np.ndarray:
+    """An H×W×3 picture at (width, height). Humble's OpenCV, 4.5.4, cannot enlarge one pixel."""
+    if picture.shape[:2] == (1, 1):
+        picture = picture.repeat(2, 0)
+    return cv2.resize(picture, size, interpolation=interpolation)
 
 
 def check_size(width: int, height: int, limit: int = MAX_SIDE) -> None:

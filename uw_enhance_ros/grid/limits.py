@@ -12,7 +12,7 @@ import numpy as np
 from uw_enhance_ros.grid.contrast import stretched
 from uw_enhance_ros.grid.correction import GRID, TO_YUV
 from uw_enhance_ros.grid.neutral import kept_neutral
-from uw_enhance_ros.grid.restraint import muted, worthwhile
+from uw_enhance_ros.grid.restraint import muted, with_headroom
 
 MIN_SLOPE = 1.0
 """Of luminance, so that no mark comes out fainter than the camera saw it."""
@@ -66,7 +66,7 @@ def limited(
     luminance = (rows[0].T @ _ROW_TO_BGR).reshape(GRID, GRID, 4)
     luminance = stretched(luminance, pixels, transmission, contrast)
     if limits.max_gain > Limits().max_gain:
-        luminance = worthwhile(luminance, thumbnail, colours, transmission, limits.max_gain)
+        luminance = with_headroom(luminance, thumbnail, colours)
     rows[0] = (luminance.reshape(-1, 4) @ _FROM_YUV).T
 
     mean = _TO_YUV @ colours.reshape(-1, 3).T

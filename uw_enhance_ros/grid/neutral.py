@@ -11,13 +11,13 @@ from uw_enhance_ros.grid.restraint import colour_gain
 
 NO_CAST = (1.4 * NEUTRAL, 2 * NEUTRAL)
 """A frame's median colour difference, from where all of this applies to where none does."""
-CLEAR = (0.14, 0.2)
+CLEAR = (0.3, 0.5)
 """The nearest surfaces' transmission, from where water hides colour to where it shows."""
-MAX_GAIN = 1.2
-"""Of colour where it shows: what was nearly grey is then nearly grey still."""
-GREY = 0.8 * NEUTRAL
-"""How far from grey such a surface may come out, before that gain."""
+BROAD = 4.0
+"""Cells. Colour that changes more slowly than this is the water's and the lamps', not a thing's."""
 _UNCHANGED = np.eye(3, dtype=np.float32)[1:, :, None]
+_APART = np.subtract.outer(*[np.arange(GRID, dtype=np.float32)] * 2)
+_BLUR = np.exp(-np.square(_APART / BROAD) / 2)
 
 
 def kept_neutral(rows: np.ndarray, mean: np.ndarray, transmission: np.ndarray) -> np.ndarray:
@@ -42,22 +42,27 @@ def kept_neutral(rows: np.ndarray, mean: np.ndarray, transmission: np.ndarray) -
 def _in_clear_water(
     matrix: np.ndarray, output: np.ndarray, mean: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Any colour would have shown already, so it is not amplified, and none is added to grey."""
-    matrix = matrix * np.minimum(MAX_GAIN / colour_gain(matrix), 1)
-    to_grey = mean[1:] * (np.minimum(GREY / _size(mean[1:]), 1) - 1)
-    grey = output + (matrix[:, 1:] * to_grey).sum(1)
-    return matrix, output + grey * (np.minimum(GREY / _size(grey), 1) - 1)
+    """Any colour would have shown already, so a cast may be taken away but none is added."""
+    most = np.maximum(_size(mean[1:]), NEUTRAL / 2)
+    return matrix * np.minimum(1 / colour_gain(matrix), 1), output * np.minimum(
+        most / _size(output), 1
+    )
 
 
 def _in_murk(
     matrix: np.ndarray, output: np.ndarray, mean: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Grey water hides strong colours, which are restored. Faint ones are the water's own tints."""
-    output = output - np.sort(output, 1)[:, [output.shape[1] // 2]]
-    strength = np.square(output).sum(0)
-    strength = (strength + cv2.blur(strength.reshape(GRID, GRID), (3, 3)).ravel()) / 2
-    believed = strength / (strength + (1.4 * NEUTRAL) ** 2)
-    return _UNCHANGED + believed * (matrix - _UNCHANGED), believed * output
+    """Grey water hides things' colours, which are restored. Broad and faint tints are its own."""
+    planes = local = output.reshape(2, GRID, GRID)
+    weight = np.ones_like(planes[0])
+    for _ in range(2):  # the second time without the things that stood out the first
+        local = planes - (_BLUR @ (planes * weight) @ _BLUR) / (_BLUR @ weight @ _BLUR)
+        strength = np.square(2 * local / NEUTRAL).sum(0)
+        weight = 1 / (1 + strength)
+    strength = (strength + cv2.blur(strength, (3, 3))).ravel() / 2
+    believed = strength / (1 + strength)
+    water = mean[1:].mean(1, keepdims=True)
+    return _UNCHANGED + believed * (matrix - _UNCHANGED), water + believed * local.reshape(2, -1)
 
 
 def _size(differences: np.ndarray) -> np.ndarray:

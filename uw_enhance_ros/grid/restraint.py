@@ -5,23 +5,17 @@ import numpy as np
 
 from uw_enhance_ros.grid.correction import GRID
 
-FAINTEST = (0.045, 0.075)
-"""Transmissions between which a scene's detail, of a level or so, rises out of the noise."""
-WATER_GAIN = 2.0
-"""Enough for a mark where the map sees only water."""
 HEADROOM, LEAST_GAIN = 0.8, 1.8
 """The level that a bright subject is kept under, as long as that leaves this much gain. Past the
 shoulder it would have none."""
+BRIGHT, BRIGHTENING_UNDONE = 0.7, 0.8
+"""A cell that is lifted past this level loses most of that lift, which would only flatten it."""
+BLOTCH, BLOTCH_GAIN = (1 / 255, 3 / 255), 2.5
+"""Video keeps colour in steps of a level or two, which this gain leaves under notice."""
 
 
-def worthwhile(
-    row: np.ndarray,
-    thumbnail: np.ndarray,
-    colours: np.ndarray,
-    transmission: np.ndarray,
-    max_gain: float,
-) -> np.ndarray:
-    """A GRID×GRID×4 luminance row, with less gain in open water and beside a bright subject.
+def with_headroom(row: np.ndarray, thumbnail: np.ndarray, colours: np.ndarray) -> np.ndarray:
+    """A GRID×GRID×4 luminance row, with less gain beside a bright subject.
 
     `colours` is the thumbnail's mean in each cell.
     """
@@ -32,9 +26,8 @@ def worthwhile(
     linear = np.einsum("yxc,yxc->yx", row[..., :3], colours)
     slope, mean = np.maximum(row[..., 0] + row[..., 1] + row[..., 2], 1), linear + row[..., 3]
 
-    for_subject = np.maximum((HEADROOM - mean) / above, LEAST_GAIN)
-    for_water = np.interp(cv2.blur(transmission, (5, 5)), FAINTEST, (WATER_GAIN, max_gain))
-    share = np.minimum(np.minimum(for_subject, for_water, dtype=np.float32) / slope, 1)
+    mean -= BRIGHTENING_UNDONE * np.maximum(mean - np.maximum(middle, BRIGHT), 0)
+    share = np.minimum(np.maximum((HEADROOM - mean) / above, LEAST_GAIN) / slope, 1)
     row = row * share[..., None]
     row[..., 3] = mean - linear * share
     return row
@@ -46,9 +39,14 @@ def colour_gain(rows: np.ndarray) -> np.ndarray:
 
 
 def muted(rows: np.ndarray, mean: np.ndarray, most: float) -> np.ndarray:
-    """The 2×4×cells colour rows with their gain held to `most`, within cells and between them."""
-    gain = colour_gain(rows)
-    share = np.minimum(most / gain, 1)
+    """The 2×4×cells colour rows with their gain held down, within cells and between them.
+
+    It reaches `most` only near a thing whose colour stands out from what compression leaves.
+    """
+    gain, colour = colour_gain(rows), cv2.merge(list(mean[1:].reshape(2, GRID, GRID)))
+    own = cv2.magnitude(*cv2.split(colour - cv2.blur(colour, (3, 3))))
+    nearby = cv2.blur(cv2.dilate(own, np.ones((3, 3), np.uint8)), (3, 3)).ravel()
+    share = np.minimum(np.interp(nearby, BLOTCH, (BLOTCH_GAIN, most)).astype(np.float32) / gain, 1)
     output = (rows[:, :3] * mean).sum(1) + rows[:, 3]
     muted = rows * share
     muted[:, 3] += (1 - share) * (output @ gain / gain.sum())[:, None]

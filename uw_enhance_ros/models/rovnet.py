@@ -1,5 +1,7 @@
 """Our own model: a small U-Net that predicts the grid and the transmission directly."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,7 +12,7 @@ from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.blocks import doubled
 
 PATCH = 4
-FEATURES = 32
+FEATURES = 42
 """Of each patch: see `RovNet._features`."""
 ROUNDING = 0.6 / 255
 """Contrast under this is the rounding to whole levels, and is not scaled up."""
@@ -32,7 +34,7 @@ class RovNet(Model):
     tiny = True
     knows_glare = True
     side = 2 * PATCH * GRID
-    limits = Limits(max_gain=20, max_colour_gain=4, keeps_neutral=True)
+    limits = Limits(max_gain=20, max_colour_gain=10, keeps_neutral=True)
 
     to_yuv: Tensor
     to_bgr: Tensor
@@ -41,8 +43,9 @@ class RovNet(Model):
     nearby: Tensor
     rows_to_bgr: Tensor
 
-    def __init__(self, width: int = 32, generation: int = 2) -> None:
+    def __init__(self, width: int = 32, generation: int = 3) -> None:
         super().__init__(width=width, generation=generation)
+        self._glare_power = 2 if generation > 2 else 0
         widths = (width, 3 * width // 2, 2 * width, 3 * width)  # at 32, 16, 8 and 4 a side
         fine, middle, coarse, coarsest = widths
         self.stem = nn.Conv2d(FEATURES, fine, 1)
@@ -86,6 +89,12 @@ class RovNet(Model):
             return FirstRovNet(**architecture)
         return cls(**architecture)
 
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:
+        """Generation 2 lacks the last features, which is the same as giving them no weight."""
+        if (stem := state.get(key := f"{prefix}stem.weight")) is not None:
+            state[key] = functional.pad(stem, (0, 0, 0, 0, 0, max(FEATURES - stem.shape[1], 0)))
+        super()._load_from_state_dict(state, prefix, *rest)
+
     def forward(self, thumbnail: Tensor) -> Correction:
         with torch.autocast(thumbnail.device.type, enabled=False):
             # By products, since pooling planes is several times slower.
@@ -99,13 +108,15 @@ class RovNet(Model):
         """Pattern and amount apart, since murk leaves a scene a hundredth of its contrast."""
         levels = (self.to_yuv[:1] @ thumbnail.flatten(2)).view_as(thumbnail[:, :1])
         patches = functional.pixel_unshuffle(levels, PATCH)
-        detail = patches - patches.mean(1, keepdim=True)
+        level = patches.mean(1, keepdim=True)
+        detail = patches - level
         fine = detail.square().mean(1, keepdim=True).add(ROUNDING**2).sqrt()
         if self.training:  # real cameras' grain is not the simulator's, so it must not lean on it
             detail = detail * (torch.rand_like(detail[:, :1, :1, :1]) > PATTERN_DROPOUT)
         local = colours - self._surroundings(colours)
         broad = self._surroundings(local.square().mean(1, keepdim=True)).add(ROUNDING**2).sqrt()
-        mean = colours.mean((2, 3), keepdim=True)
+        weight = (1.01 - level) ** self._glare_power  # or a lamp would outweigh a murky scene
+        mean = (colours * weight).sum((2, 3), keepdim=True) / weight.sum((2, 3), keepdim=True)
         extremes = patches.amin(1, keepdim=True), patches.amax(1, keepdim=True)
         relative = torch.cat([colours, *extremes], 1).add(0.02) / (mean.mean(1, True) + 0.02)
         overall = colours - mean
@@ -116,8 +127,23 @@ class RovNet(Model):
             1.5 * relative.log(),
             3 * overall * overall.abs().add(0.01).rsqrt(),
             4 * colours - 1.6,
+            (extremes[0] + extremes[1] - 2 * level) / fine,  # specks are brighter than the rest
+            *self._texture_colour(_times(self.to_yuv, local)),
+            _depth_of_cast(colours, weight),
         ]
         return torch.cat(features, 1).contiguous(memory_format=torch.channels_last)
+
+    def _texture_colour(self, local: Tensor) -> list[Tensor]:
+        """The veil is smooth, so the colour of a texture's light and shade is the surface's own."""
+        moments = self._surroundings((local[:, :, None] * local[:, None]).flatten(1, 2))
+        yy, yu_yv, _, uu, uv, _, vv = moments.split([1, 2, 1, 1, 1, 2, 1], 1)
+        power = uu + vv + ROUNDING**2
+        return [
+            2 * yu_yv / (yy + power),
+            local[:, 1:] * power.rsqrt(),
+            power.log() / 2 + 4.5,
+            torch.cat([2 * uv, uu - vv], 1) / power,
+        ]
 
     def _surroundings(self, values: Tensor) -> Tensor:
         return self.nearby @ values @ self.nearby.T
@@ -162,6 +188,18 @@ class RovNet(Model):
         grid = grid_through(matrix.unflatten(1, (3, 3)), around, _times(self.to_bgr, target))
         # Whether there is a surface, and how much of its light gets through if there is.
         return Correction(grid, (logit[:, :1] + 1).sigmoid() * logit[:, 1:].sigmoid())
+
+
+def _depth_of_cast(colours: Tensor, weight: Tensor) -> Tensor:
+    """How much more of the frame's cast a patch has than most: as it is, and in deviations."""
+    ratios = (colours + 0.008).log()
+    ratios = ratios - ratios.mean(1, keepdim=True)
+    weight = weight / weight.sum((2, 3), keepdim=True)
+    cast = (ratios * weight).sum((2, 3), keepdim=True)
+    along = ((ratios - cast) * cast).sum(1, keepdim=True)
+    along = along * (cast.square().sum(1, keepdim=True) + 0.01).rsqrt()
+    variance = (along.square() * weight).sum((2, 3), keepdim=True)
+    return torch.cat([3 * along, along * (variance + 4e-4).rsqrt()], 1)
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1) -> nn.Conv2d:

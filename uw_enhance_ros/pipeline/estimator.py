@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 
 from uw_enhance_ros.errors import DeviceError, ModelError
+from uw_enhance_ros.grid.area import resized
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import recoloured
 from uw_enhance_ros.grid.devices import CPU, captured, on_gpu, one_thread
@@ -91,7 +92,7 @@ class Estimator:
         """The method's own pixels for an H×W×3 uint8 BGR picture, at the picture's size."""
         size = picture.shape[1], picture.shape[0]
         working = self.model.native_size(size, longest)
-        small = torch.from_numpy(cv2.resize(picture, working, interpolation=cv2.INTER_AREA))
+        small = torch.from_numpy(resized(picture, working, cv2.INTER_AREA))
 
         def run() -> list[Tensor]:
             image = small.to(self._device).permute(2, 0, 1)[None] / 255

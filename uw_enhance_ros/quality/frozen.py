@@ -36,11 +36,13 @@ CLOCK_SHARE = 0.06
 class FreezeDetector:
     def __init__(self) -> None:
         self._standing: np.ndarray | None = None
-        """The picture when it last moved."""
+        """The means of the picture's blocks when it last moved."""
         self._since = 0.0
         self.alive = 0.0
         """When the picture last moved, or showed a live sensor's noise: where a freeze starts."""
         self._overlaid: np.ndarray = np.zeros((SAMPLE, SAMPLE), np.uint8)
+        self._text: tuple[np.ndarray | None, np.ndarray] = None, self._overlaid
+        """The last mask of captions, as given and as used."""
         self._last = (0.0, self._overlaid)
         self._repeats: deque[tuple[float, bool]] = deque()
         self._frozen = False
@@ -50,9 +52,12 @@ class FreezeDetector:
         levels: np.ndarray = cv2.cvtColor(view.sample, cv2.COLOR_BGR2GRAY)
         if view.ignored is not None:
             levels &= ~view.ignored
-        text = np.zeros_like(levels) if overlaid is None else grown(resized(overlaid, levels), 4)
-        if self._standing is None or _moved(self._standing, levels, self._overlaid | text):
-            self._standing, self._since, self._overlaid = levels, time, text
+        if overlaid is not self._text[0]:
+            mask = np.zeros_like(levels) if overlaid is None else resized(overlaid, levels)
+            self._text = overlaid, grown(mask, 4)
+        text, blocks = self._text[1], _means(_means(levels, 2).astype(np.float32), BLOCK)
+        if self._standing is None or _moved(blocks - self._standing, self._overlaid | text):
+            self._standing, self._since, self._overlaid = blocks, time, text
             self._last, self._frozen, self.alive = (time, levels), False, time
             self._repeats.clear()
         elif time - self._last[0] >= STEP:
@@ -70,10 +75,10 @@ class FreezeDetector:
         return self._frozen
 
 
-def _moved(before: np.ndarray, after: np.ndarray, text: np.ndarray) -> bool:
-    change = _means(cv2.subtract(after, before, dtype=cv2.CV_32F), BLOCK)
+def _moved(change: np.ndarray, text: np.ndarray) -> bool:
     moved = np.abs(change) > REQUANTISED
-    return bool(moved.mean() > CLOCK_SHARE or (moved & _scene(text, BLOCK)).any())
+    count = np.count_nonzero(moved)
+    return bool(count > CLOCK_SHARE * moved.size or (count and (moved & _scene(text, BLOCK)).any()))
 
 
 def _repeated(before: np.ndarray, after: np.ndarray, text: np.ndarray) -> bool:

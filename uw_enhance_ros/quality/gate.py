@@ -118,9 +118,8 @@ def _detail(levels: np.ndarray) -> np.ndarray:
 
 def _exposure(levels: np.ndarray, ignored: np.ndarray | None) -> tuple[bool, bool]:
     """Whether the frame is black, and whether it is blown out."""
-    scored = None if ignored is None else ~ignored
-    counts = cv2.calcHist([levels], [0], scored, [256], [0, 256]).ravel()
+    scored = levels if ignored is None else levels[ignored == 0]
     return (
-        counts[:BLACK_LEVEL].sum() > BLACK_SHARE * counts.sum(),
-        counts[BLOWN_LEVEL:].sum() > BLOWN_SHARE * counts.sum(),
+        np.count_nonzero(scored < BLACK_LEVEL) > BLACK_SHARE * scored.size,
+        np.count_nonzero(scored >= BLOWN_LEVEL) > BLOWN_SHARE * scored.size,
     )

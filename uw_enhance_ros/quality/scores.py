@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from uw_enhance_ros.grid.area import resized
 from uw_enhance_ros.pipeline.result import Result
 from uw_enhance_ros.quality.causes import Cause
 from uw_enhance_ros.quality.status import Level, Status
@@ -61,7 +62,7 @@ class Quality:
 def score(result: Result, surface: Surface) -> Quality:
     """With no problem named."""
     view, size = result.view, (SCORED_SIDE, SCORED_SIDE)
-    before, after = cv2.resize(view.sample, size), cv2.resize(view.area.of(result.image), size)
+    before, after = cv2.resize(view.sample, size), resized(view.area.of(result.image), size)
     if view.ignored is not None:
         ignored = cv2.resize(cv2.dilate(view.ignored, np.ones((5, 5), np.uint8)), size)
         before, after = before[ignored == 0][None], after[ignored == 0][None]

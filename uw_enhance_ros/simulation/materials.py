@@ -1,7 +1,7 @@
 """What scenes are made of: photographed and generated ground, paint and clutter."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, get_args
 
 import cv2
 import numpy as np
@@ -11,13 +11,12 @@ from numpy.typing import ArrayLike
 from uw_enhance_ros.simulation import textures
 from uw_enhance_ros.simulation.draws import chance, clouds, log_uniform
 
-Kind = Literal["ground", "paint", "clutter"]
+Kind = Literal["ground", "paint", "hull", "clutter"]
 
 SIDE = 256
 LEVELS = 6
 """Of each material's pyramid; the last is 8×8, a far surface's mean colour."""
-COATINGS = (
-    # Antifouling red, fresh to chalky, is what most hulls wear.
+ANTIFOULING = (
     (0.2, 0.24, 0.62),
     (0.3, 0.34, 0.72),
     (0.17, 0.22, 0.48),
@@ -26,6 +25,10 @@ COATINGS = (
     (0.25, 0.3, 0.66),
     (0.33, 0.33, 0.66),
     (0.26, 0.36, 0.68),
+)
+"""Red, fresh to chalky."""
+RED_HULLS = 0.75
+COATINGS = (
     (0.45, 0.3, 0.18),  # antifouling blue
     (0.3, 0.3, 0.3),
     (0.55, 0.55, 0.55),
@@ -70,7 +73,7 @@ class Materials:
         """Each album of H×W×3 uint8 BGR photographs is drawn on equally; there may be none."""
         self._albums = [kept for album in albums if (kept := [p for p in album if _is_dry(p)])]
         self._albums = self._albums or [list(album) for album in albums]
-        makers = {"ground": self._ground, "paint": self._paint, "clutter": self._clutter}
+        makers = {kind: getattr(self, f"_{kind}") for kind in get_args(Kind)}
         self._made = {
             kind: [Material(make(rng)) for _ in range(variety)] for kind, make in makers.items()
         }
@@ -113,7 +116,16 @@ class Materials:
         return surface
 
     def _paint(self, rng: Generator) -> np.ndarray:
-        coating = np.multiply(COATINGS[rng.integers(len(COATINGS))], np.exp(rng.normal(0, 0.06, 3)))
+        if chance(rng, 0.2):
+            return textures.marked(rng, SIDE) * self._grain(rng, log_uniform(rng, 0.002, 0.03))
+        return self._coated(rng, ANTIFOULING if chance(rng, 0.25) else COATINGS)
+
+    def _hull(self, rng: Generator) -> np.ndarray:
+        surface = self._coated(rng, ANTIFOULING if chance(rng, RED_HULLS) else COATINGS)
+        return textures.plated(rng, surface)
+
+    def _coated(self, rng: Generator, paints: Sequence[tuple[float, ...]]) -> np.ndarray:
+        coating = np.multiply(rng.choice(paints), np.exp(rng.normal(0, 0.07, 3)))
         if chance(rng, 0.3):  # weathered all over
             photograph = self._photograph(rng)
             surface = _towards(photograph ** rng.uniform(0.3, 0.8), coating, 1)
@@ -124,7 +136,7 @@ class Materials:
             surface = coating.astype(np.float32) * fading[..., None]
         surface *= self._grain(rng, log_uniform(rng, 0.015, 0.18))
         for _ in range(rng.integers(5)):  # primer, old coats, rust and growth show through
-            under = (*COATINGS[8:], *[(0.6, 0.62, 0.64)] * 6, textures.RUST, *textures.GROWTH)
+            under = (*COATINGS, *[(0.6, 0.62, 0.64)] * 6, textures.RUST, *textures.GROWTH)
             patch = _towards(self._photograph(rng), under[rng.integers(len(under))], 1)
             cover = textures.fractal(rng, SIDE, rng.uniform(1.1, 1.8)) - rng.uniform(0.6, 2.2)
             surface += (log_uniform(rng, 1, 10) * cover).clip(0, 1)[..., None] * (patch - surface)
@@ -136,7 +148,7 @@ class Materials:
         surface *= self._grain(rng, rng.uniform(0, 0.25))
         surface = _towards(surface, (0.44, 0.45, 0.455), rng.uniform(0.8, 1))
         heap = rng.uniform(0.3, 0.7, 2) * SIDE
-        for _ in range(rng.choice([0, 4, 9, 16])):
+        for _ in range(rng.choice([0, 6, 12, 20])):
             hues = 360 if chance(rng, 0.45) else 60  # equipment and life are mostly red to yellow
             hsv = np.array([[rng.uniform((0, 0.3, 0.3), (hues, 0.95, 0.95))]], np.float32)
             thing = cv2.cvtColor(hsv, cv2.COLOR_HSV2BGR) * self._grain(rng, 0.25)

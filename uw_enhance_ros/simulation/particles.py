@@ -15,7 +15,7 @@ def snow(rng: Generator, side: int) -> np.ndarray:
     # Drawn on a wider frame and squeezed, as a thumbnail is; streaked, at times, by motion.
     stretch = rng.uniform(1, 1.8) if chance(rng, 0.8) else rng.uniform(1.8, 3)
     total: np.ndarray = np.zeros((side, round(side * stretch)), np.float32)
-    cover, smallest = 0.01 + 3 * rng.random() ** 3, log_uniform(rng, 0.55, 1.6)
+    cover, smallest = 0.01 + 3 * rng.random() ** 2.5, log_uniform(rng, 0.55, 1.6)
     thinning = rng.uniform(0.5, 2.5)
     for nearness in (1, 1.8, 3.5):  # the nearer, the fewer and the more defocused
         radius = smallest * nearness * side / UNIT
@@ -42,7 +42,7 @@ def shadows(rng: Generator, side: int) -> np.ndarray:
 
 def dirt(rng: Generator, side: int) -> np.ndarray:
     """side×side brightness of a few bubbles or smears on the port, far out of focus."""
-    small = _specks(rng, (32, 32), int(rng.integers(2, 16)), rng.uniform(0.4, 1.6))
+    small = _specks(rng, (32, 32), int(rng.integers(2, 16)), rng.uniform(0.4, 2.2))
     return cv2.resize(small.clip(0, 1), (side, side), interpolation=cv2.INTER_CUBIC).clip(0)
 
 

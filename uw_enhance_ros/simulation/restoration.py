@@ -20,14 +20,16 @@ MOST_LIFT = 10.0
 """Of light in the shadows; more would show only noise."""
 BLUE = (0.7, 1.1)
 """Blue ÷ green of green water and of blue. People read blue as clear and far, so more is kept."""
-CAST_KEPT = (0.05, 0.18)
+CAST_KEPT = (0.09, 0.24)
 """The exponent of the daylight's colour that is left in each: too much red would read as rust."""
+LAMP_KEPT = 0.2
+"""The same under lamps, of the frame's mean colour in levels."""
 WATER_KEPT = (0.4, 1.0)
 """The share of open water's colour that is left."""
-WELL_EXPOSED = 0.395
+WELL_EXPOSED = 0.37
 """The mean level that a picture is brought part of the way to; under lamps its subject is, to
 a little more, since what surrounds it stays dark."""
-TEXTURE = 0.095
+TEXTURE = 0.1
 """The local contrast of a well-made photograph. Smoother surfaces are lifted towards it: a defect
 is hardest to see on them, and a smooth surface and a murky one look alike."""
 MOST_TEXTURE_LIFT = 2.6
@@ -50,23 +52,26 @@ def restored(wet: Submerged, water: Water, image: np.ndarray, veil: np.ndarray) 
     kept = FALL_OFF_KEPT if water.lamps else 1
     lighting = np.minimum(wet.lighting**kept, MOST_LIFT * wet.lighting)
     scene = wet.shaded * lighting * water.daylight**cast
+    scene *= (image.mean((1, 2), keepdims=True) + 0.05) ** (LAMP_KEPT * water.lamps)
     weight = cleared * np.minimum(wet.lighting, 1) ** 0.5 + 1e-6
     level, own = (
         float((values * weight).sum() / weight.sum())
         for values in (luma(image), luma(scene) ** (1 / GAMMA))
     )
-    level += (0.8 if water.lamps else 0.2) * (WELL_EXPOSED + 0.05 * water.lamps - level)
+    level += (0.8 if water.lamps else 0.2) * (WELL_EXPOSED + 0.08 * water.lamps - level)
     scene = scene * ((level + 0.025) / max(own, 1e-3)) ** GAMMA
     scene = displayed(scene / (1 + scene.max(0) ** 3) ** (1 / 3))  # headroom for the highlights
-    calm = _calm(veil, float(np.interp(blue / green, BLUE, WATER_KEPT)))
-    need = 1.35 if water.lamps else min((1 - nearest) / 0.85, 1) ** 2
+    calm = _calm(veil, float(np.interp(blue / green, BLUE, WATER_KEPT)), 0.2 * water.lamps)
+    need = 1.5 if water.lamps else min((1 - nearest) / 0.85, 1) ** 2
     most = min(1 + need * (MOST_TEXTURE_LIFT - 1), max(MOST_GAIN * nearest, 1))
     scene = _textured(scene, weight, most, 0.08 if water.lamps else 0.22)
     target = calm + cleared * (scene - calm)
     if water.lamps:
         return _no_new_colour(target, image)
+    # Water has taken the red, so a frame is darker than its scene; green has lost less.
     level = float(luma(image).mean())
-    level += 0.42 * (WELL_EXPOSED - level) * min(4 * float(cleared.mean()), 1)
+    own = (level + float(image[1].mean())) / 2
+    level += (own + 0.42 * (WELL_EXPOSED - own) - level) * min(4 * float(cleared.mean()), 1)
     return (target * (level / float(luma(target).mean() + 1e-3))).clip(0, 1)
 
 
@@ -102,8 +107,8 @@ def lit_transmission(wet: Submerged) -> np.ndarray:
     return wet.transmission * np.minimum(wet.lighting / 0.06, 1) ** 2
 
 
-def _calm(veil: np.ndarray, kept: float) -> np.ndarray:
-    """Open water, a little flatter, with this share of its colour."""
+def _calm(veil: np.ndarray, kept: float, dimmed: float) -> np.ndarray:
+    """Open water, with a share of its colour kept and a share of its glow dimmed."""
     grey = luma(veil)
-    level = np.minimum(grey, 0.8 * grey + 0.2 * float(grey.mean()))
+    level = np.minimum(grey, grey + dimmed * (float(grey.mean()) - grey))
     return (level + (veil - grey) * (kept * (level + 0.02) / (grey + 0.02))).clip(0, 1)

@@ -20,15 +20,10 @@ from uw_enhance_ros.simulation.materials import Materials
 from uw_enhance_ros.simulation.restoration import lit_transmission, restored
 from uw_enhance_ros.simulation.scenes import random_scene
 from uw_enhance_ros.simulation.shapes import OPEN_WATER
-from uw_enhance_ros.simulation.site import Patch
 from uw_enhance_ros.simulation.water import Submerged, Water, air, random_water, submerge
 
 IN_AIR = 0.22
 """The share of the scenes with no open water in view that are dry, and so need no correction."""
-
-
-NIGHT = 0.12
-"""Open water darker than this level is seen by lamps."""
 
 
 class Sample(NamedTuple):
@@ -40,16 +35,8 @@ class Sample(NamedTuple):
     transmission: np.ndarray
 
 
-def simulate(
-    rng: Generator,
-    materials: Materials,
-    side: int,
-    water: Water | None = None,
-    patch: Patch | None = None,
-) -> Sample:
-    """In `water`, in that of a real `patch`, or in any."""
-    if patch is not None:
-        water = patch.water(rng, random_water(rng, lamps=0.9 if patch.level < NIGHT else 0.3))
+def simulate(rng: Generator, materials: Materials, side: int, water: Water | None = None) -> Sample:
+    """In `water`, or in any."""
     scene = random_scene(rng, materials, side)
     enclosed = scene.range.max() < 3
     dry = water is None and enclosed and chance(rng, IN_AIR)
@@ -60,16 +47,14 @@ def simulate(
     light = blurred(light, softness)
 
     empty = bool((scene.range == OPEN_WATER).all())
-    level = rng.uniform(0.33, 0.6) if dry or chance(rng, 0.65) else rng.uniform(0.12, 0.4)
+    level = rng.uniform(0.33, 0.6) if dry or chance(rng, 0.65) else rng.uniform(0.1, 0.4)
     if water.lamps:  # no camera exposes for black water
         dark = float(luma(light).mean()) ** 0.45 * rng.uniform(1, 2.5)
         level = min(level, dark) if not empty or chance(rng, 0.6) else level
     camera = random_camera(rng, light, level, faithful=dry)
     clean = camera(light)
     seen = clean
-    if patch is not None:
-        seen = (clean + patch.grain(rng, side) * _water_before(scene.range)).clip(0, 1)
-    elif not dry and chance(rng, 0.85 if empty else 0.6 if water.lamps else 0.25):
+    if not dry and chance(rng, 0.85 if empty else 0.7 if water.lamps else 0.25):
         seen = camera(_with_particles(rng, light, wet, scene.range, bool(water.lamps)))
     target = clean if dry else blurred(restored(wet, water, clean, camera(wet.veil)), softness)
     return Sample(recorded(rng, seen), clean, target, lit_transmission(wet))
@@ -78,7 +63,7 @@ def simulate(
 def _with_particles(
     rng: Generator, light: np.ndarray, wet: Submerged, ranges: np.ndarray, lamps: bool
 ) -> np.ndarray:
-    side, depth = len(ranges), _water_before(ranges)
+    side, depth = len(ranges), 1 - np.exp(-ranges / 3)  # the share that lies before the scene
     if chance(rng, 0.15 if lamps else 0.45):
         flanks = colour((1, 1, 1)) * float(luma(light).mean()) * rng.uniform(0, 0.5)
         return light + (flanks - light) * (particles.shadows(rng, side) * depth)
@@ -87,12 +72,7 @@ def _with_particles(
         brightest = float(np.quantile(luma(light[:, ::4, ::4]), 0.9))
         tint = colour((0.75, 1, 1.1)) ** rng.uniform(-0.5, 1.5) * jitter(rng, 0.05)
         glow = glow + tint * wet.beams * brightest * log_uniform(rng, 0.03, 2)
-    if lamps and chance(rng, 0.3):
+    if lamps and chance(rng, 0.4):
         light = light + glow * particles.dirt(rng, side)
-    swarm = np.exp(rng.uniform(0, 0.7) * clouds(rng, side, 3))
+    swarm = np.exp(rng.uniform(0, 0.9) * clouds(rng, side, 3))
     return light + glow * (particles.snow(rng, side) * depth * swarm)
-
-
-def _water_before(ranges: np.ndarray) -> np.ndarray:
-    """The share of open water's particles that lie before each surface."""
-    return 1 - np.exp(-ranges / 3)

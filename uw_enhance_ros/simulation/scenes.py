@@ -9,13 +9,15 @@ import numpy as np
 from numpy.random import Generator
 
 from uw_enhance_ros.simulation import shapes
-from uw_enhance_ros.simulation.draws import GAMMA, chance, clouds, jitter, log_uniform
-from uw_enhance_ros.simulation.materials import Kind, Material, Materials
+from uw_enhance_ros.simulation.draws import GAMMA, chance, clouds, colour, jitter, log_uniform, luma
+from uw_enhance_ros.simulation.materials import GROUNDS, Kind, Material, Materials
 from uw_enhance_ros.simulation.shapes import OPEN_WATER, Surface
 
 DOWN = np.array([0.0, 1.0, 0.0])
-LAYOUTS = {"seabed": 0.34, "wall": 0.28, "propeller": 0.13, "structure": 0.12, "empty": 0.13}
+LAYOUTS = {"seabed": 0.35, "wall": 0.32, "propeller": 0.11, "structure": 0.1, "empty": 0.12}
 """With the share of scenes that each gets."""
+SILTED = {"seabed": 0.6, "structure": 0.3, "propeller": 0.2}
+"""The share of those in which silt or slime has given everything one hue."""
 
 
 class Scene(NamedTuple):
@@ -58,10 +60,11 @@ class _Stage:
         self._rng, self._materials, self._side = rng, materials, side
         pitch = rng.uniform(-0.4, 0.5)
         if layout == "seabed":
-            pitch = rng.uniform(0.05, 0.7) if chance(rng, 0.65) else rng.uniform(0.5, math.pi / 2)
+            pitch = rng.uniform(0.05, 0.7) if chance(rng, 0.75) else rng.uniform(0.5, math.pi / 2)
         # Every roll is as likely, so the row says nothing of range.
         roll = rng.integers(4) * math.pi / 2 + rng.normal(0, 0.25)
-        self._focal = rng.uniform(0.55, 1.2)
+        self._silt = rng.uniform(0.7, 1) if chance(rng, SILTED.get(layout, 0)) else 0
+        self._focal = rng.uniform(0.55, 1.2) if layout != "wall" else log_uniform(rng, 0.7, 3)
         turn = pitch, roll, rng.uniform(0, 2 * math.pi)
         self._rays = shapes.camera_rays((side, side), turn, self._focal, rng.uniform(1, 1.8))
         self._ahead = self._rays[:, side // 2, side // 2].astype(float)
@@ -72,36 +75,39 @@ class _Stage:
         floor = shapes.plate(self._rays, height * DOWN, DOWN)
         rough = np.exp(rng.uniform(0, 0.13) * clouds(rng, self._side, 6, 3))
         floor = floor._replace(range=np.where(floor.range < 30, floor.range * rough, floor.range))
-        yield self._part(floor, "ground", log_uniform(rng, 0.5, 2.5))
+        yield self._part(
+            floor, "ground" if chance(rng, 0.93) else "paint", log_uniform(rng, 0.5, 2.5)
+        )
         if chance(rng, 0.3):
             radius = log_uniform(rng, 0.04, 0.25) * height
             centre = self._on(floor) - radius * DOWN
             pipe = shapes.cylinder(self._rays, centre, rng.normal(size=3) * (1, 0.05, 1), radius)
             yield self._part(pipe, "paint" if chance(rng, 0.6) else "ground")
         for _ in range(rng.choice([0, 0, 1, 2, 4, 7])):
-            yield self._thing(self._on(floor) * rng.uniform(0.5, 1))
-        for _ in range(rng.choice([0, 1, 2], p=[0.7, 0.14, 0.16])):  # a rock face, close and dim
+            thing = self._thing(self._on(floor) * rng.uniform(0.75, 1))  # it stands on the floor
+            yield thing._replace(tone=rng.uniform(0.2, 0.6)) if chance(rng, 0.3) else thing
+        for _ in range(rng.choice([0, 1, 2], p=[0.64, 0.14, 0.22])):  # a rock face, close and dim
             centre = self._anywhere(0.49) + rng.normal(0, 0.25, 3) - 0.45 * self._ahead
             centre *= rng.uniform(0.6, 1.2) / np.linalg.norm(centre)
             radius = rng.uniform(0.2, 0.4) * np.exp(0.1 * clouds(rng, self._side, 5, 3))
             rock = self._part(shapes.boulder(self._rays, centre, radius), "ground")
-            yield rock._replace(tone=rng.uniform(0.3, 0.8))
+            yield rock._replace(tone=rng.uniform(0.15, 0.8))
 
     def wall(self) -> Iterator[Part]:
         """A hull, a quay or a tank's floor, from square on to a glancing view."""
         rng = self._rng
-        kind: Kind = rng.choice(["paint", "clutter", "ground"], p=[0.48, 0.4, 0.12])
+        kind: Kind = rng.choice(["hull", "paint", "clutter", "ground"], p=[0.4, 0.18, 0.34, 0.08])
         tilt = 0.07 if chance(rng, 0.7) else 0.8
         normal = self._ahead + rng.normal(0, tilt, 3)
-        if tilt > 0.5 and kind == "paint":
+        if tilt > 0.5 and kind == "hull":
             radius = log_uniform(rng, 0.6, 4)
             normal /= np.linalg.norm(normal)
             axis = np.cross(normal, rng.normal(size=3))
             surface = shapes.cylinder(self._rays, self._ahead + radius * normal, axis, radius)
         else:
             surface = shapes.plate(self._rays, self._ahead, normal)
-        yield self._part(surface, kind, log_uniform(rng, 0.6, 1.6))
-        if chance(rng, 0.2):
+        yield self._part(surface, kind, log_uniform(rng, 0.55, 1.4) / self._focal)
+        if chance(rng, 0.15):
             yield self._thing(self._on(surface) * rng.uniform(0.7, 1))
 
     def propeller(self) -> Iterator[Part]:
@@ -162,13 +168,16 @@ class _Stage:
             np.copyto(normal, surface.normal, where=nearer)
             gloss[nearer], ranges = shine, np.minimum(ranges, surface.range)
         albedo = (np.stack(cv2.split(levels)[:3]) * np.float32(1 / 255) + 0.004) ** GAMMA
+        if self._silt:
+            hue = colour(GROUNDS[rng.integers(len(GROUNDS))]) ** GAMMA
+            albedo += self._silt * (luma(albedo) * (hue / luma(hue)) - albedo)
         facing = np.abs((normal * self._rays).sum(0)).clip(0, 1)
         upward = -normal[1].clip(-1, 1)
         return Scene(albedo * jitter(rng, 0.04), ranges, facing, upward, gloss, -self._rays[1])
 
     def _part(self, surface: Surface, kind: Kind, repeat: float | None = None) -> Part:
         rng = self._rng
-        gloss = log_uniform(rng, 0.1, 3) if kind == "paint" and chance(rng, 0.4) else 0
+        gloss = log_uniform(rng, 0.1, 3) if kind in ("paint", "hull") and chance(rng, 0.4) else 0
         repeat = repeat or log_uniform(rng, 0.5, 2.5)
         return Part(
             surface,
@@ -205,7 +214,7 @@ class _Stage:
             self._ahead + rng.normal(0, 0.4, 3),
             lambda u, v: u * cos + v * sin > bend * (v * cos - u * sin) ** 2,
         )
-        return self._part(self._curved(surface), "paint")
+        return self._part(self._curved(surface), "hull" if chance(rng, 0.4) else "paint")
 
     def _curved(self, surface: Surface) -> Surface:
         """Shaded as a cast, twisted surface is."""

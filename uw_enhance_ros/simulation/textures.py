@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from uw_enhance_ros.simulation.draws import chance, log_uniform
+
 SAND, SILT, ROCK = (0.52, 0.62, 0.68), (0.42, 0.46, 0.48), (0.36, 0.39, 0.42)
 RUST, ZINC = (0.13, 0.27, 0.52), (0.74, 0.74, 0.72)
 GROWTH = ((0.18, 0.36, 0.33), (0.2, 0.33, 0.42), (0.68, 0.74, 0.77), (0.3, 0.3, 0.5))
@@ -48,11 +50,7 @@ def steel(rng: Generator, side: int, paint: tuple[float, ...] | None = None) -> 
     """Painted plate with welds, anodes, rust, growth and cracks."""
     paint = paint or PAINTS[rng.integers(len(PAINTS))]
     surface = _mottled(rng, side, paint, rng.uniform(0.03, 0.16))
-    weld = max(side // 100, 1)
-    for axis in rng.integers(2, size=rng.integers(1, 4)):
-        seam = surface.swapaxes(0, axis)[rng.integers(side - 2 * weld) :]
-        seam[:weld] *= 1.25
-        seam[weld : 2 * weld] *= 0.6
+    weld = _weld(rng, surface)
     for colour in (RUST, *(GROWTH[i] for i in rng.integers(len(GROWTH), size=2))):
         cover = (3 * (fractal(rng, side, 1.3) - rng.uniform(0.4, 2.6))).clip(0, 1)[..., None]
         surface += cover * (_mottled(rng, side, colour, 0.3) - surface)
@@ -65,6 +63,59 @@ def steel(rng: Generator, side: int, paint: tuple[float, ...] | None = None) -> 
         cv2.polylines(surface, [crack], False, tuple(0.4 * c for c in paint), max(side // 500, 1))
     _scatter(rng, surface, GROWTH, int(rng.uniform(0, 13) ** 2), 0.008)
     return surface.clip(0, 1)
+
+
+def marked(rng: Generator, side: int) -> np.ndarray:
+    """Fresh paint, a liner or tiles: smooth, but for lines, lettering and a few marks."""
+    pale = rng.uniform(0.55, 0.85) * np.exp(rng.normal(0, 0.04, 3))
+    paint = tuple(pale) if chance(rng, 0.6) else PAINTS[rng.integers(len(PAINTS))]
+    surface = _mottled(rng, side, paint, log_uniform(rng, 0.003, 0.04))
+    ink = rng.uniform(0.05, 0.45) if paint[1] > 0.45 else rng.uniform(0.6, 0.9)
+    for lines in (surface, surface.swapaxes(0, 1)):
+        gap, width = (
+            round(side / log_uniform(rng, 1, 10)),
+            round(side * log_uniform(rng, 0.005, 0.03)),
+        )
+        lines[(np.arange(side) + rng.integers(gap)) % gap < width] = ink * rng.uniform(0.8, 1.2)
+    for place in rng.integers(side, size=(rng.integers(5), 2)).tolist():
+        text, size = str(rng.integers(99)), rng.uniform(0.3, 1) * side / 256
+        letters = np.zeros((side, side), np.uint8)
+        cv2.putText(letters, text, place, cv2.FONT_HERSHEY_DUPLEX, size, (255,), 2)
+        surface[letters > 127] = ink * np.exp(rng.normal(0, 0.5, 3))
+    return surface.clip(0, 1)
+
+
+def plated(rng: Generator, surface: np.ndarray) -> np.ndarray:
+    """As a hull: with seams, streaks that have run down it, slime, and the shade of its curve."""
+    side = len(surface)
+
+    def streaks(along: int, across: int) -> np.ndarray:
+        noise = rng.standard_normal((along, across), np.float32)
+        return cv2.resize(noise, (side, side), interpolation=cv2.INTER_CUBIC)[..., None]
+
+    runs = streaks(5, 60) * streaks(4, 6).clip(0) + streaks(20, 128) / 2
+    surface = surface * np.exp(log_uniform(rng, 0.01, 0.12) * runs)
+    chalk = (rng.uniform(0, 0.25) * (streaks(4, 4) + runs / 2 - 0.3)).clip(0, 0.7)
+    surface += chalk * (np.float32(rng.uniform(0.3, 0.75)) - surface)
+    surface *= np.exp(rng.uniform(0, 0.3) * streaks(int(rng.integers(2, 6)), 2))
+    _weld(rng, surface)
+    if chance(rng, 0.3):  # black paint at the waterline, or the shadow of a bilge keel
+        edge = np.linspace(0, 1, side, dtype=np.float32) - rng.uniform(0.5, 0.8)
+        surface *= (
+            1 - rng.uniform(0.4, 0.85) * (edge * log_uniform(rng, 3, 100)).clip(0, 1)[:, None, None]
+        )
+    return surface if chance(rng, 0.5) else surface.swapaxes(0, 1).copy()
+
+
+def _weld(rng: Generator, surface: np.ndarray) -> int:
+    """Adds seams, and returns their width."""
+    side = len(surface)
+    weld = max(side // 100, 1)
+    for axis in rng.integers(2, size=rng.integers(1, 4)):
+        seam = surface.swapaxes(0, axis)[rng.integers(side - 2 * weld) :]
+        seam[:weld] *= 1.25
+        seam[weld : 2 * weld] *= 0.6
+    return weld
 
 
 def _mottled(rng: Generator, side: int, colour: tuple[float, ...], depth: float) -> np.ndarray:

@@ -38,6 +38,8 @@ KINDS = {
 }
 LAMPS = ((1, 1, 1), (1.25, 1, 0.85), (0.6, 0.95, 1.15), (0.7, 1.1, 0.85), (1.6, 0.95, 0.85))
 """Neutral, cold, halogen, greenish and violet, as a camera balanced for daylight sees them."""
+PURE = colour((0.02, 0.14, 1))
+"""Absorption by water alone, over about three metres."""
 
 
 class Water(NamedTuple):
@@ -81,7 +83,10 @@ def random_water(rng: Generator, kind: str | None = None, lamps: float = 0.42) -
     # Near the surface daylight is white; deep down it has the water's own colour.
     filtered = rng.uniform(0.5, 1) if chance(rng, 0.65) else rng.uniform(0, 0.5) ** 2
     share = (1.0 if chance(rng, 0.5) else rng.uniform(0.6, 1)) if lit else 0.0
-    return Water(hue, spectrum * depth, _unit(hue**filtered * jitter(rng, 0.04)), share)
+    # Water itself absorbs red, however clear it is, which is why clear water is blue.
+    blueness = float(np.clip(np.log(hue[0, 0, 0] / hue[2, 0, 0]) / 1.5, 0, 1))
+    absorbed = PURE * (blueness * rng.uniform(0, 0.4 if lit else 1) * math.exp(-depth / 2))
+    return Water(hue, spectrum * depth + absorbed, _unit(hue**filtered * jitter(rng, 0.04)), share)
 
 
 def air(rng: Generator) -> Water:
@@ -114,6 +119,13 @@ def submerge(rng: Generator, scene: Scene, water: Water) -> Submerged:
         glare = _beams(rng, side) ** rng.uniform(2, 6) * (brightness * rng.uniform(1, 8))
         veil += water.hue ** rng.uniform(0, 0.7) * glare
     light = water.daylight * np.exp(uneven)
+    if chance(rng, 0.3):  # light from a gap or from other lamps, which scattering turns blue
+        pool = _beams(rng, side)
+        pool = (pool - float(pool.mean())) * rng.uniform(0.3, 1.6)
+        fading = np.exp(
+            pool * (1 + colour((-0.3, 0, 0.1)) * rng.uniform(-0.3, 1.5)) * jitter(rng, 0.06)
+        )
+        veil, light = veil * fading, light * np.exp(pool * rng.uniform(0.3, 1.5))
     backscatter, beams = veil * (1 - transmission), np.ones_like(uneven)
     if water.lamps:
         beams = _beams(rng, side)
@@ -153,7 +165,7 @@ def _lamplight(
     light /= max(float(np.quantile(level, 0.85)), 0.03)
     murk = min(float(water.attenuation.mean()), 1)
     hue = tint * water.hue ** rng.uniform(0.1, 0.9)
-    if chance(rng, 0.3):  # fine silt scatters blue, most of all at the beam's edge
+    if chance(rng, 0.4):  # fine silt scatters blue, most of all at the beam's edge
         hue = hue * colour((1.7, 1, 0.9)) ** (rng.uniform(0.5, 3) * (1.2 - beams))
     glow = _unit(hue) * beams ** rng.uniform(0.3, 1) * (murk * log_uniform(rng, 0.2, 2.2))
     return light, glow

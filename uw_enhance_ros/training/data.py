@@ -16,7 +16,6 @@ from uw_enhance_ros.errors import DataError
 from uw_enhance_ros.media.images import list_images, list_pairs, read_image
 from uw_enhance_ros.simulation.materials import Materials
 from uw_enhance_ros.simulation.samples import simulate
-from uw_enhance_ros.simulation.site import Patch
 from uw_enhance_ros.training.options import Options
 
 FRAME_SIDE = 128
@@ -77,8 +76,8 @@ class Data:
     Other draws come from torch's global generator.
     """
 
-    def __init__(self, options: Options, device: torch.device, site: Sequence[Patch]) -> None:
-        self._options, self._device, self._site = options, device, site
+    def __init__(self, options: Options, device: torch.device) -> None:
+        self._options, self._device = options, device
         self._side = max(options.size, FRAME_SIDE)
         # With room to crop, but too little for a crop to alias.
         self._pairs = load_pairs(options.pairs, self._side * 5 // 4) if options.pairs else None
@@ -103,7 +102,7 @@ class Data:
         clean, target, transmission = truth.float().chunk(3, 1)
         frame = frame * (1 / 255)
         if self._pairs is not None and real:
-            pairs = _crops(self._pairs, real, self._side).to(self._device) / 255
+            pairs = crops(self._pairs, real, self._side).to(self._device) / 255
             frame = torch.cat([pairs[:, :3], frame])
             pairs = functional.adaptive_avg_pool2d(pairs, self._options.size)
             clean, target = torch.cat([pairs[:, :3], clean]), torch.cat([pairs[:, 3:], target])
@@ -113,13 +112,7 @@ class Data:
         held, size = len(self._frames), self._options.size
         for number in range(max(self._made, total - held), total):
             rng = np.random.default_rng([self._options.seed, number])
-            # Every other frame keeps the simulator's own water, so that no other is forgotten.
-            patch = (
-                self._site[int(rng.integers(len(self._site)))]
-                if self._site and number % 2
-                else None
-            )
-            frame, *truths = simulate(rng, self._materials, self._side, patch=patch)
+            frame, *truths = simulate(rng, self._materials, self._side)
             self._frames[number % held] = torch.from_numpy(frame)
             planes = np.concatenate(truths).reshape(-1, self._side)  # stacked, to shrink in one go
             planes = cv2.resize(planes, (size, 9 * size), interpolation=cv2.INTER_AREA)
@@ -133,7 +126,7 @@ def _turned(images: Tensor, turn: int) -> Tensor:
     return images.flip([axis for bit, axis in ((1, 2), (2, 3)) if turn & bit]).contiguous()
 
 
-def _crops(pool: Tensor, count: int, side: int) -> Tensor:
+def crops(pool: Tensor, count: int, side: int) -> Tensor:
     """Random members of N×C×S×S, cropped and at times mirrored."""
     chosen = pool[torch.randint(len(pool), (count,))].float()
     scale = (0.7 + 0.7 * torch.rand(count, 1)).clamp(max=1).repeat(1, 2)

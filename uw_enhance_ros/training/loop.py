@@ -22,6 +22,8 @@ from uw_enhance_ros.training.footage import Footage
 from uw_enhance_ros.training.losses import shrunk
 from uw_enhance_ros.training.options import Options
 from uw_enhance_ros.training.recipes import RECIPES
+from uw_enhance_ros.training.recipes.adapting import AdaptingRecipe
+from uw_enhance_ros.training.recipes.base import Recipe
 from uw_enhance_ros.training.storage import Checkpoint, save_model, sources
 
 CHECKPOINT_SECONDS = 30
@@ -41,7 +43,13 @@ class Run:
         torch.manual_seed(options.seed)
         model, inherited = self._first_model()
         self._learnt_from = list(dict.fromkeys([*inherited, *sources(options)]))
-        recipe = self.recipe = RECIPES[options.model](model, options, device)
+        self.footage = Footage(options.footage) if options.footage else None
+        self.recipe: Recipe
+        if self.footage:
+            self.recipe = AdaptingRecipe(model, options, device, self.footage.thumbnails())
+        else:
+            self.recipe = RECIPES[options.model](model, options, device)
+        recipe = self.recipe
         recipe.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         tuning = FINE_TUNING_RATE if options.fine_tune is not None else 1
         self._peak_rate = options.learning_rate or recipe.learning_rate * tuning
@@ -57,9 +65,7 @@ class Run:
                 for optimiser, state in zip(optimisers, saved["optimisers"][name], strict=True):
                     optimiser.load_state_dict(state)
 
-        start = options.fine_tune or ""
-        self.footage = Footage(options.footage, options.model, start) if options.footage else None
-        self._data = Data(options, device, self.footage.patches if self.footage else [])
+        self._data = Data(options, device)
         self._simulated = recipe.simulated if options.simulated is None else options.simulated
         if options.val:
             self._validation = load_pairs(options.val, 256).to(device)

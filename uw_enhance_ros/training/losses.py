@@ -41,14 +41,14 @@ def grid_loss(grid: Tensor, batch: Batch) -> Tensor:
     loss = (
         loss
         + 0.06 * torch.maximum(1.6 * gap[:, 0], -gap[:, 0]).mean()
-        + 0.03 * torch.maximum(1.2 * gap[:, 1], -gap[:, 1]).mean()
+        + 0.04 * torch.maximum(1.6 * gap[:, 1], -gap[:, 1]).mean()
     )
     loss = loss + _invented_colour(_yuv(clean), output, target)
     loss = loss + 0.1 * _blotchiness(grid, clean)
     if batch.real < len(grid):
         seen = functional.adaptive_max_pool2d(batch.transmission.mean(1, keepdim=True), GRID)
         gain = grid[batch.real :, :, :3].square().sum((1, 2)).div(3).add(0.1).log() / 2
-        loss = loss + (gain.relu() * (0.001 + 0.024 * (1 - seen[:, 0] / NOTHING).relu())).mean()
+        loss = loss + (gain.relu() * (0.001 + 0.04 * (1 - seen[:, 0] / NOTHING).relu())).mean()
         # Gain that comes and goes from cell to cell looks like patches on the surface.
         loss = loss + 0.007 * (gain.diff(dim=1).abs().mean() + gain.diff(dim=2).abs().mean())
     return loss
@@ -71,7 +71,7 @@ def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:
     sides = functional.binary_cross_entropy(is_surface, truly, 1.4 - 0.4 * truly)
     depth, true_depth = ((0.02 - (0.98 * t + 0.01).log()).log() for t in (estimate, truth))
     order = _correlation(depth, true_depth, (truth > 2 * NOTHING).float())
-    return error.abs().mean() + 0.55 * relative.abs().mean() + 0.25 * sides - 0.25 * order.mean()
+    return error.abs().mean() + 0.55 * relative.abs().mean() + 0.25 * sides - 0.35 * order.mean()
 
 
 def _invented_colour(given: Tensor, output: Tensor, target: Tensor) -> Tensor:
@@ -86,7 +86,7 @@ def _invented_colour(given: Tensor, output: Tensor, target: Tensor) -> Tensor:
     whole = (2 - cast / NEUTRAL).clamp(0, 1) * grown
     cells = (chroma(output, GRID) - chroma(target, GRID)).relu()
     grey = (1.5 - chroma(given, GRID) / NEUTRAL).clamp(0, 1)
-    return 1.2 * whole.mean() + ((0.1 + 0.4 * grey) * cells).mean()
+    return 1.2 * whole.mean() + ((0.08 + 0.3 * grey) * cells).mean()
 
 
 def _yuv(image: Tensor) -> Tensor:

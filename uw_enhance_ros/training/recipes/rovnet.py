@@ -6,10 +6,10 @@ from torch.nn import functional
 
 from uw_enhance_ros.grid.correction import GRID, cell_means, recoloured
 from uw_enhance_ros.training.data import Batch
-from uw_enhance_ros.training.losses import grid_loss, shrunk, transmission_loss
+from uw_enhance_ros.training.losses import JUDGED_SIDE, grid_loss, shrunk, transmission_loss
 from uw_enhance_ros.training.recipes.base import Recipe
 
-DISTURBED = 6
+DISTURBED = 5
 """One frame in this many is seen twice."""
 
 
@@ -25,13 +25,13 @@ class RovNetRecipe(Recipe):
         with self.autocast():
             grids, maps = self.model(torch.cat([seen, copies]))
         grids, maps = grids.float(), maps.float()
-        grid, colours = grids[:count], cell_means(batch.clean[::DISTURBED])
-        moved = recoloured(colours, grid[::DISTURBED] - grids[count:]).abs()
+        grid, colours = grids[:count], shrunk(batch.clean[::DISTURBED], JUDGED_SIDE)
+        moved = cell_means(recoloured(colours, grid[::DISTURBED] - grids[count:]).abs())
         shifted = cell_means((maps[:count:DISTURBED] - maps[count:]).abs())
         loss = (
             grid_loss(grid, batch)
             + 0.4 * transmission_loss(maps[:count], batch)
-            + (elsewhere * (1.1 * moved + 0.05 * shifted)).mean()
+            + (elsewhere * (1.8 * moved + 20 * moved.square() + 0.1 * shifted)).mean()
         )
         if self.options.perceptual:
             loss = loss + 0.05 * self.perceptual([recoloured(batch.clean, grid)], batch.target)
