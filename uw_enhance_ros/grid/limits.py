@@ -12,7 +12,7 @@ import numpy as np
 from uw_enhance_ros.grid.contrast import stretched
 from uw_enhance_ros.grid.correction import GRID, TO_YUV
 from uw_enhance_ros.grid.neutral import kept_neutral
-from uw_enhance_ros.grid.restraint import muted, with_headroom
+from uw_enhance_ros.grid.restraint import muted, worthwhile
 
 MIN_SLOPE = 1.0
 """Of luminance, so that no mark comes out fainter than the camera saw it."""
@@ -43,6 +43,8 @@ class Limits(NamedTuple):
     """Video keeps colour more coarsely than contrast, so a high gain on it shows only blotches."""
     keeps_neutral: bool = False
     """Whether grey is held grey in a frame with no cast. That needs a map that is true in murk."""
+    clear_from: float = 0.5
+    """The nearest surfaces' transmission from which such a frame is given no new colour at all."""
 
 
 def limited(
@@ -66,14 +68,14 @@ def limited(
     luminance = (rows[0].T @ _ROW_TO_BGR).reshape(GRID, GRID, 4)
     luminance = stretched(luminance, pixels, transmission, contrast)
     if limits.max_gain > Limits().max_gain:
-        luminance = with_headroom(luminance, thumbnail, colours)
+        luminance = worthwhile(luminance, thumbnail, colours, transmission, limits.max_gain)
     rows[0] = (luminance.reshape(-1, 4) @ _FROM_YUV).T
 
     mean = _TO_YUV @ colours.reshape(-1, 3).T
     if limits.max_colour_gain:
         rows[1:] = muted(rows[1:], mean, limits.max_colour_gain)
     if limits.keeps_neutral:
-        rows[1:] = kept_neutral(rows[1:], mean, transmission)
+        rows[1:] = kept_neutral(rows[1:], mean, transmission, limits.clear_from)
     if (colourful := float(np.abs(mean[1:]).mean()) / COLOURFUL) < 1:
         rows[1:] = _IDENTITY[1:] + colourful * (rows[1:] - _IDENTITY[1:])
 

@@ -11,8 +11,6 @@ from uw_enhance_ros.grid.restraint import colour_gain
 
 NO_CAST = (1.4 * NEUTRAL, 2 * NEUTRAL)
 """A frame's median colour difference, from where all of this applies to where none does."""
-CLEAR = (0.3, 0.5)
-"""The nearest surfaces' transmission, from where water hides colour to where it shows."""
 BROAD = 4.0
 """Cells. Colour that changes more slowly than this is the water's and the lamps', not a thing's."""
 _UNCHANGED = np.eye(3, dtype=np.float32)[1:, :, None]
@@ -20,7 +18,9 @@ _APART = np.subtract.outer(*[np.arange(GRID, dtype=np.float32)] * 2)
 _BLUR = np.exp(-np.square(_APART / BROAD) / 2)
 
 
-def kept_neutral(rows: np.ndarray, mean: np.ndarray, transmission: np.ndarray) -> np.ndarray:
+def kept_neutral(
+    rows: np.ndarray, mean: np.ndarray, transmission: np.ndarray, clear_from: float
+) -> np.ndarray:
     """`rows` is 2×4×cells, giving B − Y and R − Y; `mean` is 3×cells, in Y, B − Y, R − Y."""
     colour = _size(mean[1:])
     share = float(np.interp(np.sort(colour)[len(colour) // 2], NO_CAST, (1, 0)))
@@ -29,7 +29,7 @@ def kept_neutral(rows: np.ndarray, mean: np.ndarray, transmission: np.ndarray) -
     matrix = rows[:, :3]
     output = (matrix * mean).sum(1) + rows[:, 3]
     nearest = np.sort(transmission.ravel())[int(0.85 * transmission.size)]
-    clear = float(np.interp(nearest, CLEAR, (0, 1)))
+    clear = float(np.interp(nearest / clear_from, (0.6, 1), (0, 1)))
     kept = np.zeros_like(rows)
     for weight, keep in ((clear, _in_clear_water), (1 - clear, _in_murk)):
         if weight:

@@ -5,6 +5,10 @@ import numpy as np
 
 from uw_enhance_ros.grid.correction import GRID
 
+FAINTEST = (0.03, 0.055)
+"""Transmissions between which a scene's detail, of a level or so, rises out of the noise."""
+WATER_GAIN = 2.0
+"""Enough for a mark where the map sees only water."""
 HEADROOM, LEAST_GAIN = 0.8, 1.8
 """The level that a bright subject is kept under, as long as that leaves this much gain. Past the
 shoulder it would have none."""
@@ -14,8 +18,14 @@ BLOTCH, BLOTCH_GAIN = (1 / 255, 3 / 255), 2.5
 """Video keeps colour in steps of a level or two, which this gain leaves under notice."""
 
 
-def with_headroom(row: np.ndarray, thumbnail: np.ndarray, colours: np.ndarray) -> np.ndarray:
-    """A GRID×GRID×4 luminance row, with less gain beside a bright subject.
+def worthwhile(
+    row: np.ndarray,
+    thumbnail: np.ndarray,
+    colours: np.ndarray,
+    transmission: np.ndarray,
+    max_gain: float,
+) -> np.ndarray:
+    """A GRID×GRID×4 luminance row, with less gain in open water and beside a bright subject.
 
     `colours` is the thumbnail's mean in each cell.
     """
@@ -27,7 +37,9 @@ def with_headroom(row: np.ndarray, thumbnail: np.ndarray, colours: np.ndarray) -
     slope, mean = np.maximum(row[..., 0] + row[..., 1] + row[..., 2], 1), linear + row[..., 3]
 
     mean -= BRIGHTENING_UNDONE * np.maximum(mean - np.maximum(middle, BRIGHT), 0)
-    share = np.minimum(np.maximum((HEADROOM - mean) / above, LEAST_GAIN) / slope, 1)
+    for_subject = np.maximum((HEADROOM - mean) / above, LEAST_GAIN)
+    for_water = np.interp(cv2.blur(transmission, (5, 5)), FAINTEST, (WATER_GAIN, max_gain))
+    share = np.minimum(np.minimum(for_subject, for_water, dtype=np.float32) / slope, 1)
     row = row * share[..., None]
     row[..., 3] = mean - linear * share
     return row

@@ -74,7 +74,7 @@ class DLRNet(FormationModel):
         """Generation 1 takes every pixel for a surface."""
         super().__init__(width=width, generation=generation)
         if generation > 1:
-            self.limits = Limits(max_gain=20, max_colour_gain=3, keeps_neutral=True)
+            self.limits = Limits(max_gain=20, max_colour_gain=3, keeps_neutral=True, clear_from=0.2)
         self.features = FeatureExtraction(width)
         self.stages = nn.ModuleList(Stage(index, width) for index in range(len(DILATIONS)))
         self.surface_head = nn.Conv2d(width, 1, 1) if generation > 1 else None

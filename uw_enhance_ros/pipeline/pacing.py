@@ -15,7 +15,7 @@ from uw_enhance_ros.pipeline.view import View
 
 LIFETIME = 0.63
 """The share of the smoothing time for which an estimate serves a view that has not changed. The
-filter is ten times slower there, and would have taken up only a few percent of a newer one."""
+filter is far slower there, and would have taken up only a few percent of a newer one."""
 UNCHANGED = 0.1
 """No cell's colour has moved further than this, as one would if an object had entered it."""
 SHORTEST_LIFE = 0.5

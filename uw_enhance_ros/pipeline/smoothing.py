@@ -15,7 +15,7 @@ UNTIMED_STEP = 1 / 30
 """Seconds assumed between frames that carry the same stamp: the usual frame rate."""
 LONGEST_STEP = 1e3
 """Seconds after which no history is left; the bound keeps a wild stamp within float32."""
-STILL_PACE = 0.1
+STILL_PACE = 0.07
 """The share of the set pace at which a still cell follows: slow enough to hide an estimate's noise,
 and over 0 so that it arrives in the end."""
 MOVED = 0.03
@@ -23,8 +23,8 @@ MOVED = 0.03
 is far above sensor noise, and below any object that would leave a ghost."""
 RELIT = 0.015
 """So does one whose light has changed by this much, since the model will want another picture."""
-WRONG = 0.8
-"""So does a grid whose gains are this share away from the estimate's, as when silt clears. It is
+WRONG = 1.0
+"""So does a grid whose gains are this share of the greater from the estimate's, as when silt clears. It is
 more than estimates of one scene differ by."""
 MAP_PACE = 4.0
 """The map follows this much faster than the colours: a robot steers by it, and an eye does not."""
@@ -78,7 +78,8 @@ class Smoother:
         # A cell stays quick for a while, since an object still sways it from next door.
         moved = np.maximum(moved, old.moved * np.exp(pace))
         light += old.relit * np.exp(pace / 2)
-        wrong = float(np.square(steps[0]).sum() / np.square(new.grid).sum()) / WRONG**2
+        size = max(np.square(grid).sum() for grid in (new.grid, old.coefficients.grid))
+        wrong = float(np.square(steps[0]).sum() / size) / WRONG**2
         lag = np.exp(
             (STILL_PACE + wrong**2 + moved + np.minimum(_squared(light) / RELIT**2, 1)) * pace
         )

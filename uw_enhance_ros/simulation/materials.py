@@ -116,7 +116,7 @@ class Materials:
         return surface
 
     def _paint(self, rng: Generator) -> np.ndarray:
-        if chance(rng, 0.2):
+        if chance(rng, 0.1):
             return textures.marked(rng, SIDE) * self._grain(rng, log_uniform(rng, 0.002, 0.03))
         return self._coated(rng, ANTIFOULING if chance(rng, 0.25) else COATINGS)
 

@@ -20,16 +20,16 @@ MOST_LIFT = 10.0
 """Of light in the shadows; more would show only noise."""
 BLUE = (0.7, 1.1)
 """Blue ÷ green of green water and of blue. People read blue as clear and far, so more is kept."""
-CAST_KEPT = (0.09, 0.24)
+CAST_KEPT = (0.04, 0.17)
 """The exponent of the daylight's colour that is left in each: too much red would read as rust."""
 LAMP_KEPT = 0.2
 """The same under lamps, of the frame's mean colour in levels."""
 WATER_KEPT = (0.4, 1.0)
 """The share of open water's colour that is left."""
-WELL_EXPOSED = 0.37
+WELL_EXPOSED = 0.355
 """The mean level that a picture is brought part of the way to; under lamps its subject is, to
 a little more, since what surrounds it stays dark."""
-TEXTURE = 0.1
+TEXTURE = 0.104
 """The local contrast of a well-made photograph. Smoother surfaces are lifted towards it: a defect
 is hardest to see on them, and a smooth surface and a murky one look alike."""
 MOST_TEXTURE_LIFT = 2.6
@@ -58,11 +58,11 @@ def restored(wet: Submerged, water: Water, image: np.ndarray, veil: np.ndarray) 
         float((values * weight).sum() / weight.sum())
         for values in (luma(image), luma(scene) ** (1 / GAMMA))
     )
-    level += (0.8 if water.lamps else 0.2) * (WELL_EXPOSED + 0.08 * water.lamps - level)
+    level += (0.8 if water.lamps else 0.2) * (WELL_EXPOSED + 0.095 * water.lamps - level)
     scene = scene * ((level + 0.025) / max(own, 1e-3)) ** GAMMA
     scene = displayed(scene / (1 + scene.max(0) ** 3) ** (1 / 3))  # headroom for the highlights
     calm = _calm(veil, float(np.interp(blue / green, BLUE, WATER_KEPT)), 0.2 * water.lamps)
-    need = 1.5 if water.lamps else min((1 - nearest) / 0.85, 1) ** 2
+    need = 1.65 if water.lamps else min((1 - nearest) / 0.85, 1) ** 2
     most = min(1 + need * (MOST_TEXTURE_LIFT - 1), max(MOST_GAIN * nearest, 1))
     scene = _textured(scene, weight, most, 0.08 if water.lamps else 0.22)
     target = calm + cleared * (scene - calm)

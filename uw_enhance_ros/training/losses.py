@@ -68,7 +68,8 @@ def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:
     relative = relative / (truth.mean((1, 2, 3), keepdim=True) + 0.08).sqrt()
     estimate, truth = estimate.mean(1), truth.mean(1)
     is_surface, truly = ((t * t + 1e-5) / (t * t + STEERED**2) for t in (estimate, truth))
-    sides = functional.binary_cross_entropy(is_surface, truly, 1.4 - 0.4 * truly)
+    # Open water is the rarer, and a smooth surface would otherwise be the safer guess for it.
+    sides = functional.binary_cross_entropy(is_surface, truly, 3.2 - 2.2 * truly)
     depth, true_depth = ((0.02 - (0.98 * t + 0.01).log()).log() for t in (estimate, truth))
     order = _correlation(depth, true_depth, (truth > 2 * NOTHING).float())
     return error.abs().mean() + 0.55 * relative.abs().mean() + 0.25 * sides - 0.35 * order.mean()
