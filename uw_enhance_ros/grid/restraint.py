@@ -56,7 +56,8 @@ def muted(rows: np.ndarray, mean: np.ndarray, most: float) -> np.ndarray:
     It reaches `most` only near a thing whose colour stands out from what compression leaves.
     """
     gain, colour = colour_gain(rows), cv2.merge(list(mean[1:].reshape(2, GRID, GRID)))
-    own = cv2.magnitude(*cv2.split(colour - cv2.blur(colour, (3, 3))))
+    # Not by cv2.magnitude, which would make an output's bytes differ from run to run.
+    own = np.linalg.norm(colour - cv2.blur(colour, (3, 3)), axis=2)
     nearby = cv2.blur(cv2.dilate(own, np.ones((3, 3), np.uint8)), (3, 3)).ravel()
     share = np.minimum(np.interp(nearby, BLOTCH, (BLOTCH_GAIN, most)).astype(np.float32) / gain, 1)
     output = (rows[:, :3] * mean).sum(1) + rows[:, 3]

@@ -51,8 +51,8 @@ def _slope(picture: GatePicture) -> np.ndarray:
     levels = cv2.GaussianBlur(cv2.medianBlur(picture.half, 5), (3, 3), 0)
     across, down = (cv2.Sobel(levels, -1, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1)))
     broad_across, broad_down = cv2.blur(across, (13, 13)), cv2.blur(down, (13, 13))
-    slope = cv2.magnitude(across - broad_across, down - broad_down)
-    return slope - GLOW * cv2.magnitude(broad_across, broad_down)
+    slope = _length(across - broad_across, down - broad_down)
+    return slope - GLOW * _length(broad_across, broad_down)
 
 
 def _long(marked: np.ndarray, shortest: float) -> np.ndarray:
@@ -62,3 +62,8 @@ def _long(marked: np.ndarray, shortest: float) -> np.ndarray:
         if 2 * math.hypot(*cv2.boundingRect(part)[2:]) >= shortest:
             cv2.fillPoly(long, [part], (255,))
     return long
+
+
+def _length(across: np.ndarray, down: np.ndarray) -> np.ndarray:
+    """cv2.magnitude's rounding depends on where in memory an array lies, and np.hypot is slow."""
+    return np.sqrt(across * across + down * down)

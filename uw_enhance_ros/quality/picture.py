@@ -99,7 +99,7 @@ class GatePicture:
 
 def typical(sizes: np.ndarray, window: int) -> np.ndarray:
     """The local geometric mean, which like a median is little moved by a few large values."""
-    return cv2.exp(cv2.blur(cv2.log(sizes + 1e-2), (window, window)))
+    return np.exp(cv2.blur(np.log(sizes + 1e-2), (window, window)))
 
 
 def resized(values: np.ndarray, like: np.ndarray) -> np.ndarray:

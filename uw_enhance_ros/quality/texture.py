@@ -49,7 +49,7 @@ class Texture(NamedTuple):
 
 def texture(picture: GatePicture) -> Texture:
     # Means of roots, and medians of those, so that one shell, fish or streak decides nothing.
-    roots = [picture.cells(cv2.sqrt(np.abs(octave))) for octave in picture.octaves]
+    roots = [picture.cells(np.sqrt(np.abs(octave))) for octave in picture.octaves]
     near = [cv2.blur(cv2.medianBlur(r * picture.seen_cells, 5), (3, 3)) ** 2 for r in roots]
     wide = [2 * np.log(np.maximum(picture.around(root, WINDOW), 1e-3)) for root in roots]
     ripples = picture.half - cv2.blur(picture.half, (7, 7))
