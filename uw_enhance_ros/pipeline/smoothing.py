@@ -24,8 +24,8 @@ is far above sensor noise, and below any object that would leave a ghost."""
 RELIT = 0.015
 """So does one whose light has changed by this much, since the model will want another picture."""
 WRONG = 1.0
-"""So does a grid whose gains are this share of the greater from the estimate's, as when silt clears. It is
-more than estimates of one scene differ by."""
+"""So does a grid whose gains differ from the estimate's by this share of the greater, as when silt
+clears. It is more than estimates of one scene differ by."""
 MAP_PACE = 4.0
 """The map follows this much faster than the colours: a robot steers by it, and an eye does not."""
 
