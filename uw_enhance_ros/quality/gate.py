@@ -120,6 +120,6 @@ def _exposure(levels: np.ndarray, ignored: np.ndarray | None) -> tuple[bool, boo
     """Whether the frame is black, and whether it is blown out."""
     scored = levels if ignored is None else levels[ignored == 0]
     return (
-        np.count_nonzero(scored < BLACK_LEVEL) > BLACK_SHARE * scored.size,
-        np.count_nonzero(scored >= BLOWN_LEVEL) > BLOWN_SHARE * scored.size,
+        bool(np.count_nonzero(scored < BLACK_LEVEL) > BLACK_SHARE * scored.size),
+        bool(np.count_nonzero(scored >= BLOWN_LEVEL) > BLOWN_SHARE * scored.size),
     )
