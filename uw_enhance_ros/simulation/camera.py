@@ -24,19 +24,24 @@ class Camera(NamedTuple):
     black: float
     """The light that is shown as 0: cameras crush their shadows, and with them a weak red.
     Below 0 it is flare, or video's raised black."""
+    shoulder: float
+    """How far highlights are rolled off before they clip; 0 is not at all."""
+    gamma: float
+    """The exponent of the camera's own tone curve, beyond a display's."""
 
     def __call__(self, light: np.ndarray) -> np.ndarray:
         """Levels in [0, 1]."""
         light = light * self.gain
         light = self.saturation * light - ((self.saturation - 1) * luma(light) + self.black)
-        return displayed(light)
+        light = light.clip(0)
+        return displayed(light / (1 + self.shoulder * light)) ** self.gamma
 
 
 def displayed(light: np.ndarray) -> np.ndarray:
     """A power law with a short linear toe, as sRGB has."""
     toe = 0.0015
     low, high = toe ** (1 / GAMMA), (1 + toe) ** (1 / GAMMA)
-    return ((light.clip(0, 1) + toe) ** (1 / GAMMA) - low) / (high - low)
+    return (((light.clip(0, 1) + toe) ** (1 / GAMMA) - low) / (high - low)).clip(0)
 
 
 def random_camera(rng: Generator, light: np.ndarray, level: float, faithful: bool) -> Camera:
@@ -48,16 +53,23 @@ def random_camera(rng: Generator, light: np.ndarray, level: float, faithful: boo
         balance *= (luma(means) / means).clip(0.4, 3) ** rng.uniform(0, 0.8)
     grey = luma(small * balance) + 1e-7
     exposure = (level / float((grey ** (1 / GAMMA)).mean())) ** GAMMA
-    exposure = min(exposure, rng.uniform(0.7, 1.6) / float(np.quantile(grey, 0.95)))
+    shoulder, gamma = 0.0, 1.0
+    if chance(rng, 0.4):
+        shoulder, gamma = rng.uniform(0, 0.7), log_uniform(rng, 0.8, 1.25)
+        exposure /= 1 - shoulder * level**GAMMA
+    darkest, brightest = map(float, np.quantile(grey, (0.02, 0.95)))
+    exposure = min(exposure, rng.uniform(0.7, 1.6) / (1 - shoulder) / brightest)
     x, y = coordinates(light.shape[1])
     vignette = 1 / (1 + rng.uniform(0, 0.55) ** 2 * (x * x + y * y))
     plain = faithful or chance(rng, 0.55)
     saturation, black = (1.0, 0.0) if plain else (rng.uniform(0.95, 1.25), rng.uniform(0, 0.006))
     if not faithful and chance(rng, 0.3):
         black = -log_uniform(rng, 0.0005, 0.008)
+    elif not faithful and darkest < brightest / 4 and chance(rng, 0.35):  # automatic levels
+        black = rng.uniform(0.2, 0.8) * darkest * exposure
     # A lens and its port shade colours unevenly, which a gain of 20 makes plain.
     shading = 1 + (jitter(rng, 0.025) - 1) * (x * x + y * y - 0.7)
-    return Camera(balance * exposure * vignette * shading, saturation, black)
+    return Camera(balance * exposure * vignette * shading, saturation, black, shoulder, gamma)
 
 
 def recorded(rng: Generator, levels: np.ndarray) -> np.ndarray:

@@ -26,6 +26,9 @@ LAMP_KEPT = 0.2
 """The same under lamps, of the frame's mean colour in levels."""
 WATER_KEPT = (0.4, 1.0)
 """The share of open water's colour that is left."""
+SHADING_KEPT = 0.22
+"""The share of a daylit frame's broad shading and colour that is added back, so that it does not
+look flat: a network cannot always tell them from the water's, and would take them away too."""
 WELL_EXPOSED = 0.355
 """The mean level that a picture is brought part of the way to; under lamps its subject is, to
 a little more, since what surrounds it stays dark."""
@@ -68,6 +71,8 @@ def restored(wet: Submerged, water: Water, image: np.ndarray, veil: np.ndarray) 
     target = calm + cleared * (scene - calm)
     if water.lamps:
         return _no_new_colour(target, image)
+    broad = np.stack([smoothed(plane, 0.047) for plane in image])
+    target += SHADING_KEPT * (broad - broad.mean((1, 2), keepdims=True))
     # Water has taken the red, so a frame is darker than its scene; green has lost less.
     level = float(luma(image).mean())
     own = (level + float(image[1].mean())) / 2

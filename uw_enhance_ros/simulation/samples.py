@@ -48,6 +48,8 @@ def simulate(rng: Generator, materials: Materials, side: int, water: Water | Non
 
     empty = bool((scene.range == OPEN_WATER).all())
     level = rng.uniform(0.33, 0.6) if dry or chance(rng, 0.65) else rng.uniform(0.1, 0.4)
+    if chance(rng, 0.1):  # sunlit sand, a pool, or lamps close up
+        level = rng.uniform(0.58, 0.78)
     if water.lamps:  # no camera exposes for black water
         dark = float(luma(light).mean()) ** 0.45 * rng.uniform(1, 2.5)
         level = min(level, dark) if not empty or chance(rng, 0.6) else level

@@ -136,6 +136,11 @@ def submerge(rng: Generator, scene: Scene, water: Water) -> Submerged:
         # The beams are strongest by the vehicle, so their glow lies closer than the day's veil.
         backscatter = day * backscatter + glow * (1 - transmission ** rng.uniform(1, 2))
         veil = day * veil + glow
+        if chance(rng, 0.3):  # the vehicle is in a hull's shade, and the water beyond is in the sun
+            sunlit = np.exp(rng.uniform(0.1, 0.7) * clouds(rng, side, 3) + towards_sky)
+            beyond = water.hue * sunlit * (brightness * log_uniform(rng, 0.15, 1.5))
+            backscatter += beyond * (scene.range / 4 - 0.7).clip(0, 1) * (1 - transmission)
+            veil += beyond * (scene.range / 4 - 0.7).clip(0, 1)
         highlights = scene.gloss * scene.facing ** rng.uniform(8, 50)
         shaded = shaded + highlights * (0.5 * luma(scene.albedo) + 0.05)
 
@@ -165,9 +170,13 @@ def _lamplight(
     light /= max(float(np.quantile(level, 0.85)), 0.03)
     murk = min(float(water.attenuation.mean()), 1)
     hue = tint * water.hue ** rng.uniform(0.1, 0.9)
-    if chance(rng, 0.4):  # fine silt scatters blue, most of all at the beam's edge
-        hue = hue * colour((1.7, 1, 0.9)) ** (rng.uniform(0.5, 3) * (1.2 - beams))
+    if chance(rng, 0.45):  # fine silt scatters blue, most of all at the beam's edge
+        blue, scattered = colour((1.7, 1, 0.9)), rng.uniform(0, 1.2)
+        hue = hue * blue ** (rng.uniform(0.5, 3) * (1.05 - beams) + scattered / 2)
+        light *= _unit(blue ** -rng.uniform(0, scattered))  # and so leaves the surfaces yellow
     glow = _unit(hue) * beams ** rng.uniform(0.3, 1) * (murk * log_uniform(rng, 0.2, 2.2))
+    if chance(rng, 0.4):  # wisps of silt, and the lamps' reflections in the dome
+        glow *= np.exp(log_uniform(rng, 0.01, 0.07) * clouds(rng, len(beams), 6, 3))
     return light, glow
 
 
