@@ -14,11 +14,11 @@ import numpy as np
 import pytest
 import torch
 from support import scene, steel
+from uw_enhance_ros.grid.tracing import traced
 
 from uw_enhance_ros import EnhanceError, Enhancer
 from uw_enhance_ros.errors import ModelError
 from uw_enhance_ros.grid import cpu_renderer, workers
-from uw_enhance_ros.grid.tracing import traced
 from uw_enhance_ros.pipeline import pacing
 
 

@@ -52,6 +52,13 @@ def resized(
     return cv2.resize(picture, size, interpolation=interpolation)
 
 
+def halved(levels: np.ndarray) -> np.ndarray:
+    """OpenCV's one fast way to average. An odd row or column is left out."""
+    height, width = (side // 2 for side in levels.shape[:2])
+    even = levels[: 2 * height, : 2 * width]
+    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
+
+
 def check_size(width: int, height: int, limit: int = MAX_SIDE) -> None:
     if min(width, height) < 1:
         raise FrameError(f"the frame is empty: {width}×{height}")

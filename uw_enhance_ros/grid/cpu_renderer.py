@@ -1,6 +1,7 @@
 """Rendering on the CPU, uint8 to uint8, outside the GIL."""
 
 import os
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.workers import Workers
 
-SHARE_PIXELS = 150_000
+SHARE_PIXELS = 15_000
 """Handing fewer pixels than this to another thread costs more than it saves."""
 THREADS = min(4, len(os.sched_getaffinity(0)))
 """Four render 4K well within a frame's time, and leave a larger machine's other cores free."""
@@ -19,7 +20,7 @@ class CpuRenderer:
     """Shares a large frame's rows between the calling thread and its own."""
 
     def __init__(self) -> None:
-        self._rows = kernel.rows()
+        self._rows = kernel.ROWS.run
         self._helpers = Workers(THREADS - 1, "uw-render")
 
     def __call__(
@@ -33,21 +34,17 @@ class CpuRenderer:
         """Render `area` of a contiguous H×W×3 uint8 BGR frame, and copy the rest."""
         out = np.empty_like(frame) if out is None else out
         frame = frame.copy() if np.may_share_memory(frame, out) else frame
-        area.copy_outside(frame, out)
         source, target = frame.reshape(len(frame), -1), out.reshape(len(out), -1)
         rows, spans = self._rows, kernel.spans_of(coefficients.planes())
-        columns, downs = kernel.columns(area.width), kernel.places(area.height)
-        shares = min(max(area.height * area.width // SHARE_PIXELS, 1), 6 * THREADS)
-        # Shares are taken as threads come free, so a busy second core delays nothing.
-        queue = iter(range(shares))
+        columns, shares = kernel.columns(area.width), _shares(area.height, area.width)
+        queue = iter(shares)  # taken as threads come free, so a busy second core delays nothing
 
         def work() -> None:
-            for share in queue:
-                first, last = (area.height * edge // shares for edge in (share, share + 1))
-                corner = area.top + first, area.left
-                rows(source, target, spans, *columns, downs[first:last], corner, strength)
+            for first, downs in queue:
+                rows(source, target, spans, *columns, downs, (area.top + first, area.left), strength)
 
-        helping = [self._helpers.submit(work) for _ in range(min(THREADS, shares) - 1)]
+        helping = [self._helpers.submit(work) for _ in range(min(THREADS, len(shares)) - 1)]
+        area.copy_outside(frame, out)
         work()
         for helper in helping:
             if not helper.cancel():
@@ -56,3 +53,14 @@ class CpuRenderer:
 
     def close(self) -> None:
         self._helpers.close()
+
+
+@lru_cache(16)
+def _shares(height: int, width: int) -> list[tuple[int, np.ndarray]]:
+    """Each one's first row, and its rows' places. They shrink, so that threads end together."""
+    shares, first = [], 0
+    while first < height:
+        count = max((height - first) // (2 * THREADS), SHARE_PIXELS // width + 1)
+        shares.append((first, kernel.places(height)[first : first + count]))
+        first += count
+    return shares

@@ -1,6 +1,5 @@
 """The CPU's loop over pixels, which Numba compiles around `rendering.shade`."""
 
-from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import Any
 
@@ -10,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from uw_enhance_ros.grid import lanes, rendering
-from uw_enhance_ros.grid.compiling import FRAME, compiled
+from uw_enhance_ros.grid.compiling import FRAME, Loop
 from uw_enhance_ros.grid.correction import GRID
 from uw_enhance_ros.grid.lanes import COUNT, Lanes, Memory
 from uw_enhance_ros.grid.rendering import PLANES, shade
@@ -119,9 +118,7 @@ def columns(width: int) -> tuple[np.ndarray, np.ndarray]:
     return np.searchsorted(span, np.arange(GRID)), np.pad(places(width) - span, (0, COUNT))
 
 
-def rows() -> Callable[..., None]:
-    """`_rows`, compiled."""
-    floats, corner = types.float32[::1], types.UniTuple(types.intp, 2)
-    target, spans, starts = types.uint8[:, ::1], types.float32[:, ::1], types.intp[::1]
-    signature = types.void(FRAME, target, spans, starts, floats, floats, corner, types.float32)
-    return compiled(_rows, signature, lanes, rendering)
+_ROW, _CORNER = types.float32[::1], types.UniTuple(types.intp, 2)
+_TARGET, _SPANS, _STARTS = types.uint8[:, ::1], types.float32[:, ::1], types.intp[::1]
+_SIGNATURE = types.void(FRAME, _TARGET, _SPANS, _STARTS, _ROW, _ROW, _CORNER, types.float32)
+ROWS = Loop(_rows, _SIGNATURE, lanes, rendering)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
+from numba.core import cgutils
 
 COUNT = 16
 """One AVX-512 register. LLVM splits it for narrower processors."""
@@ -15,6 +16,7 @@ COUNT = 16
 _BYTE, _WORD = ir.IntType(8), ir.IntType(32)
 _FLOATS, _WORDS = ir.VectorType(ir.FloatType(), COUNT), ir.VectorType(_WORD, COUNT)
 _FAST = ("contract", "nnan", "ninf", "nsz")
+ZERO = _FLOATS(None)
 
 
 class Lanes:
@@ -46,6 +48,12 @@ class Lanes:
 
     clamp_max, clamp_min = minimum, maximum
 
+    def through(self, function: str) -> "Lanes":
+        """One of LLVM's functions, such as sqrt."""
+        kind, name = ir.FunctionType(_FLOATS, [_FLOATS]), f"llvm.{function}.v{COUNT}f32"
+        declared = cgutils.get_or_insert_function(self._builder.module, kind, name)
+        return Lanes(self._builder, self._builder.call(declared, [self.value]))
+
     def _joined(self, operation: Any, other: "Lanes | float") -> "Lanes":
         return Lanes(self._builder, operation(self.value, self._value_of(other), flags=_FAST))
 
@@ -70,6 +78,32 @@ class Memory:
     def number(self, index: int) -> Lanes:
         """One float, in every lane."""
         return Lanes.filled(self._builder, self._load(4 * index, ir.FloatType()))
+
+    def spaced(self, stride: ir.Value, count: ir.Value) -> Lanes:
+        """`count` floats that are `stride` apart. The other lanes hold anything."""
+        builder = self._builder
+        taken = cgutils.alloca_once_value(builder, self.floats().value)
+        with builder.if_then(builder.icmp_signed("!=", stride, stride.type(1))):
+            builder.store(self.number(0).value, taken)
+            with builder.if_then(builder.icmp_signed("!=", stride, stride.type(0))):
+                values, last = ZERO, builder.sub(count, count.type(1))
+                for lane in map(count.type, range(COUNT)):
+                    index = builder.select(builder.icmp_signed("<", lane, count), lane, last)
+                    value = builder.load(self._float(builder.mul(index, stride)))
+                    values = builder.insert_element(values, value, lane)
+                builder.store(values, taken)
+        return Lanes(builder, builder.load(taken))
+
+    def put_spaced(self, values: Lanes, stride: ir.Value, count: ir.Value) -> None:
+        builder = self._builder
+        is_run = builder.icmp_signed("==", stride, stride.type(1))
+        is_full = builder.icmp_signed("==", count, count.type(COUNT))
+        with builder.if_else(builder.and_(is_run, is_full), likely=True) as (whole, singly):
+            with whole:
+                builder.store(values.value, self._pointer(0, _FLOATS), align=1)
+            with singly, cgutils.for_range(builder, count) as loop:
+                value = builder.extract_element(values.value, loop.index)
+                builder.store(value, self._float(builder.mul(loop.index, stride)))
 
     def pixels(self) -> list[Lanes]:
         """Blue, green and red."""
@@ -99,6 +133,9 @@ class Memory:
         spaced = builder.bitcast(words, ir.VectorType(_BYTE, 4 * COUNT))
         packed = _picked(builder, spaced, spaced, [i for i in range(4 * COUNT) if i % 4 < 3])
         builder.store(packed, self._pointer(0, packed.type), align=1)
+
+    def _float(self, index: ir.Value) -> ir.Value:
+        return self._builder.gep(self._pointer(0, ir.FloatType()), [index])
 
     def _load(self, byte: int, kind: ir.Type) -> ir.Value:
         return self._builder.load(self._pointer(byte, kind), align=1)

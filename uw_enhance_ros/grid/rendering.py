@@ -59,8 +59,7 @@ def shade(pixel: Sequence[Any], c: Callable[[int], Any], strength: Any = None) -
     dg = db * (-LUMA[0] / LUMA[1]) + dr * (-LUMA[2] / LUMA[1])
     over = db.maximum(dg).maximum(dr).clamp_min(_TINY)
     under = db.minimum(dg).minimum(dr).clamp_max(-_TINY)
-    # The least of above ÷ over and level ÷ −under, with one division.
-    colour = unclipped.minimum((above * under).maximum(level * over * -1) / (over * under))
+    colour = unclipped.minimum(above / over).minimum(level / (under * -1))
 
     out = [level + 0.5 + colour * difference for difference in (db, dg, dr)]
     if strength is None:

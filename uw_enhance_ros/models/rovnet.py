@@ -131,7 +131,8 @@ class RovNet(Model):
             *self._texture_colour(_times(self.to_yuv, local)),
             _depth_of_cast(colours, weight),
         ]
-        return torch.cat(features, 1).contiguous(memory_format=torch.channels_last)
+        layout = torch.channels_last if self.training else torch.contiguous_format  # the quicker
+        return torch.cat(features, 1).contiguous(memory_format=layout)
 
     def _texture_colour(self, local: Tensor) -> list[Tensor]:
         """The veil is smooth, so the colour of a texture's light and shade is the surface's own."""

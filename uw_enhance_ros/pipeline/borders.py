@@ -10,6 +10,8 @@ TOLERANCE = 4
 """Levels by which compression leaves a bar uneven, away from the picture."""
 RINGING, MACROBLOCK = 12, 16
 """Beside the picture, compression disturbs a bar by this many levels, over this many lines."""
+SKIPPED = 8
+"""One line in this many is read, until the picture is near."""
 PROBES = 64
 """Pixels read from each line: enough to outvote a caption."""
 WIDEST_BAR = 0.45
@@ -44,14 +46,30 @@ def _bar(lines: np.ndarray) -> int:
     probes = lines[: int(len(lines) * WIDEST_BAR), :: max(lines.shape[1] // PROBES, 1)]
     if len(probes) < 4 or np.count_nonzero(probes[0] > DARKEST_BAR) > CAPTION * probes[0].size:
         return 0
-    levels = np.maximum(np.maximum(probes[..., 0], probes[..., 1]), probes[..., 2])
-    level = int(np.sort(levels[0])[levels.shape[1] // 2])
-    edge = int(np.argmax(np.count_nonzero(levels > level + RINGING, axis=1) > levels.shape[1] / 2))
+    level = int(_medians(_levels(probes[:1]))[0])
+    # Every line of a wide bar would take longer to read than the frame takes to sample.
+    beyond = SKIPPED * _first_lit(_levels(probes[::SKIPPED]), level) or len(probes)
+    first = max(beyond - SKIPPED - MACROBLOCK, 0)
+    levels = _levels(probes[first : beyond + 4])
+    edge = _first_lit(levels, level)
     nearby = levels[max(edge - MACROBLOCK, 0) : edge]
-    if edge == 0 or (nearby <= level + TOLERANCE).mean(1).max() < EVEN:
+    if edge == 0 or (nearby <= level + TOLERANCE).sum(1).max() < EVEN * levels.shape[1]:
         return 0
     # Scaling softens the edge, so the step is taken over a few lines.
-    before, after = np.median(nearby[-3:]), np.median(levels[edge : edge + 4], axis=1)
+    before, after = _medians(nearby[-3:].reshape(1, -1))[0], _medians(levels[edge : edge + 4])
     if after.max() - before < RINGING:
         return 0
-    return edge + int(np.argmax(after > level + (after.max() - level) / 4))
+    return first + edge + int(np.argmax(after > level + (after.max() - level) / 4))
+
+
+def _levels(pixels: np.ndarray) -> np.ndarray:
+    return np.maximum(np.maximum(pixels[..., 0], pixels[..., 1]), pixels[..., 2])
+
+
+def _first_lit(levels: np.ndarray, bar: int) -> int:
+    """The first line that is mostly brighter than a bar of this level; 0 if none is."""
+    return int(np.argmax((levels > bar + RINGING).sum(1) > levels.shape[1] / 2))
+
+
+def _medians(lines: np.ndarray) -> np.ndarray:
+    return np.sort(lines)[:, lines.shape[1] // 2].astype(int)

@@ -19,7 +19,7 @@ from uw_enhance_ros.grid.correction import recoloured
 from uw_enhance_ros.grid.devices import CPU, captured, on_gpu, one_thread
 from uw_enhance_ros.grid.fit import fit_uniform_grid
 from uw_enhance_ros.grid.limits import SIDE, limited
-from uw_enhance_ros.grid.tracing import traced
+from uw_enhance_ros.grid.program import recorded
 from uw_enhance_ros.models import is_onnx
 from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.onnx.model import load_onnx
@@ -27,7 +27,7 @@ from uw_enhance_ros.models.priors import prior_transmission
 from uw_enhance_ros.models.weights import WeightsFile, load_model
 from uw_enhance_ros.pipeline.view import View
 
-Run = Callable[[Tensor], tuple[Tensor, Tensor]]
+Run = Callable[[Tensor], Sequence[Tensor]]
 """From a thumbnail to a grid and a transmission."""
 
 
@@ -54,19 +54,22 @@ class Estimator:
         self._device = device if self.model.learned else CPU
         with self._context("load"), torch.inference_mode(False):
             self.model.to(self._device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._run: Run = partial(_first_correction, self.model)
+        run: Run = partial(_first_correction, self.model)
+        self._run: Callable[[np.ndarray], list[np.ndarray]]
         example = View(np.random.default_rng(0).integers(256, size=(64, 64, 3), dtype=np.uint8))
-        given = _as_batch(example.thumbnail(self.model.side))
+        given = torch.from_numpy(_as_batch(example.thumbnail(self.model.side)))
         with self._context("load"):
             if self._device != CPU:
-                self._run = _replayed(self._run, given, self._device)
+                self._run = partial(self._in_torch, _replayed(run, given, self._device), "estimate")
             elif self.model.tiny:
-                self._run = traced(self._run, given)
+                self._run = recorded(run, given)
+            else:
+                self._run = partial(self._in_torch, run, "estimate")
         self(example, 0)
 
     def __call__(self, view: View, contrast: float) -> Estimate:
         model, thumbnail = self.model, view.thumbnail(self.model.side, self.model.knows_glare)
-        grid, transmission = self._checked(lambda: self._run(_as_batch(thumbnail)), "estimate")
+        grid, transmission = self._checked(self._run, _as_batch(thumbnail))
         # A prior's map is too poor to say where there is nothing to lift.
         surfaces = transmission if model.transmission_source == "model" else transmission + 1
         grid = limited(grid, thumbnail, surfaces, contrast, model.limits)
@@ -76,10 +79,13 @@ class Estimator:
         """A stand-in for another scene: an estimate's overall effect, without asking the model."""
         before, thumbnail = estimate.view.thumbnail(SIDE), view.thumbnail(SIDE)
         with one_thread():
-            source, old = _as_batch(before), torch.from_numpy(estimate.coefficients.grid)
+            source, now, old = map(
+                torch.from_numpy,
+                (_as_batch(before), _as_batch(thumbnail), estimate.coefficients.grid),
+            )
             target = recoloured(source, old.unflatten(0, (3, 4))[None])
             grid = fit_uniform_grid(source, target)[0].flatten(0, 1).numpy()
-            prior = prior_transmission(_as_batch(thumbnail))[0, 0].numpy()
+            prior = prior_transmission(now)[0, 0].numpy()
         grid = limited(grid, thumbnail, prior + 1, 0, self.model.limits)
         transmission = cv2.resize(prior, estimate.transmission.shape[::-1])
         return Estimate(Coefficients(grid, view.knees()), transmission, view)
@@ -92,13 +98,13 @@ class Estimator:
         """The method's own pixels for an H×W×3 uint8 BGR picture, at the picture's size."""
         size = picture.shape[1], picture.shape[0]
         working = self.model.native_size(size, longest)
-        small = torch.from_numpy(resized(picture, working, cv2.INTER_AREA))
 
-        def run() -> list[Tensor]:
+        def run(small: Tensor) -> list[Tensor]:
             image = small.to(self._device).permute(2, 0, 1)[None] / 255
             return [self.model.native(image)[0].permute(1, 2, 0).mul(255).contiguous()]
 
-        [levels] = self._checked(run, "native")
+        small = resized(picture, working, cv2.INTER_AREA)
+        [levels] = self._checked(partial(self._in_torch, run, "native"), small)
         output = levels.clip(0, 255).round().astype(np.uint8)
         return cv2.resize(output, size, interpolation=cv2.INTER_CUBIC)
 
@@ -107,10 +113,15 @@ class Estimator:
             return on_gpu(self._device, purpose)
         return torch.inference_mode() if purpose == "native" else one_thread()
 
-    def _checked(self, run: Callable[[], Sequence[Tensor]], purpose: str) -> list[np.ndarray]:
+    def _in_torch(self, run: Run, purpose: str, given: np.ndarray) -> list[np.ndarray]:
+        with self._context(purpose):
+            return [tensor.cpu().numpy() for tensor in run(torch.from_numpy(given))]
+
+    def _checked(
+        self, run: Callable[[np.ndarray], list[np.ndarray]], given: np.ndarray
+    ) -> list[np.ndarray]:
         try:
-            with self._context(purpose):
-                arrays = [tensor.cpu().numpy() for tensor in run()]
+            arrays = run(given)
         except DeviceError:
             raise
         except Exception as error:
@@ -128,8 +139,8 @@ def _load(
     return load_model(name, weights)
 
 
-def _as_batch(thumbnail: np.ndarray) -> Tensor:
-    return torch.from_numpy(np.stack(cv2.split(thumbnail))[None])
+def _as_batch(thumbnail: np.ndarray) -> np.ndarray:
+    return np.stack(cv2.split(thumbnail))[None]
 
 
 def _first_correction(model: Model, batch: Tensor) -> tuple[Tensor, Tensor]:
@@ -142,7 +153,7 @@ def _replayed(run: Run, example: Tensor, device: torch.device) -> Run:
     place = example.to(device)
     graph = captured(lambda: run(place))
 
-    def replay(batch: Tensor) -> tuple[Tensor, Tensor]:
+    def replay(batch: Tensor) -> Sequence[Tensor]:
         place.copy_(batch, non_blocking=True)
         return graph()
 

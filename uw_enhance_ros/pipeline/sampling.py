@@ -1,12 +1,15 @@
-"""The one look that every frame gets before it is rendered. It costs a third of OpenCV's resize."""
+"""The one look that every frame gets before it is rendered."""
 
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.extending import intrinsic
 
 from uw_enhance_ros.grid.area import Area
-from uw_enhance_ros.grid.compiling import FRAME, compiled
+from uw_enhance_ros.grid.compiling import FRAME, Loop
 from uw_enhance_ros.grid.correction import GRID
 
 SAMPLE = 256
@@ -36,7 +39,7 @@ def sampled(
     sample = np.empty((SAMPLE, SAMPLE, 3), np.uint8)
     sums = np.zeros((GRID, GRID, 4), np.uint16)
     blend = np.zeros(3 * (SAMPLE + frame.shape[1]) + 2, np.uint16)
-    compiled(_sample, _SIGNATURE)(
+    _SAMPLE.run(
         np.ascontiguousarray(frame).reshape(len(frame), -1),
         _taps(area.top, area.height),
         _taps(area.left, area.width),
@@ -58,6 +61,22 @@ def _taps(start: int, length: int) -> np.ndarray:
     return np.array([first, np.ceil(places), np.rint(16 * (places - first))], np.uint32)
 
 
+def _fetching(_: Any, row: Any, byte: Any) -> Any:
+    """Have the processor start to read a row's byte."""
+
+    def generate(context: Any, builder: Any, signature: Any, given: Any) -> None:
+        data = context.make_array(row)(context, builder, given[0]).data
+        address, word = builder.gep(data, given[1:]), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(prefetch, [address, word(0), word(3), word(1)])
+
+    return types.void(row, byte), generate
+
+
+_fetch: Any = intrinsic(_fetching)
+
+
 def _sample(
     frame: np.ndarray,
     rows: np.ndarray,
@@ -77,7 +96,11 @@ def _sample(
         upper, lower, down = frame[rows[0, y]], frame[rows[1, y]], np.uint16(rows[2, y])
         for i in range(len(upper)):
             between[i] = upper[i] * (16 - down) + lower[i] * down
+        coming = min(y + 1, SAMPLE - 1)
+        upper, lower = frame[rows[0, coming]], frame[rows[1, coming]]
         for x in range(SAMPLE):
+            _fetch(upper, 3 * columns[0, x])  # or most of the time goes in waiting for memory
+            _fetch(lower, 3 * columns[0, x])
             along = np.uint64(columns[2, x])
             mixed = pixels[columns[0, x]] * (_16 - along) + pixels[columns[1, x]] * along
             taken[x] = words[x] = (mixed + _HALF) >> _8
@@ -92,3 +115,6 @@ def _sample(
             for x in range(SAMPLE):
                 sums[y // CELL, x // CELL] += totals[x]
                 totals[x] = _NONE
+
+
+_SAMPLE = Loop(_sample, _SIGNATURE)

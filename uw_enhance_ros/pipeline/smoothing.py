@@ -1,5 +1,6 @@
 """Smoothing the renderer's coefficients and the transmission over time."""
 
+import math
 from typing import NamedTuple
 
 import cv2
@@ -28,6 +29,7 @@ WRONG = 1.0
 clears. It is more than estimates of one scene differ by."""
 MAP_PACE = 4.0
 """The map follows this much faster than the colours: a robot steers by it, and an eye does not."""
+_MEAN = np.full((1, 3), 1 / 3)
 
 
 class _History(NamedTuple):
@@ -52,6 +54,9 @@ class Smoother:
 
     def __init__(self) -> None:
         self._history: _History | None = None
+        blank = Coefficients(*(np.zeros((planes, GRID, GRID), np.float32) for planes in (12, 2)))
+        black = np.zeros((GRID, GRID, 3), np.float32)
+        relit(blank, light_change(black, black))  # compiled now, and not at the second frame
 
     @property
     def has_history(self) -> bool:
@@ -68,29 +73,25 @@ class Smoother:
             return estimate._replace(coefficients=new)
 
         light = light_change(old.colours, colours)
-        steps = [a - b for a, b in zip(new, relit(old.coefficients, light), strict=True)]
-        change = colours - old.colours - light
-        elapsed = min(view.stamp - old.stamp, LONGEST_STEP) or UNTIMED_STEP
-        pace = np.float32(-elapsed / seconds)
+        smoothed, change = relit(old.coefficients, light), colours - old.colours - light
+        pace = -(min(view.stamp - old.stamp, LONGEST_STEP) or UNTIMED_STEP) / seconds
+        size = max(cv2.norm(new.grid), cv2.norm(old.coefficients.grid))
+        wrong = cv2.norm(new.grid, smoothed.grid) / (size * WRONG)
 
-        moved: np.ndarray = cv2.blur(_squared(change), (3, 3)) / MOVED**2
+        moved: np.ndarray = cv2.blur(cv2.transform(change * change, _MEAN / MOVED**2), (3, 3))
         moved /= 1 + cv2.mean(moved)[0]  # when all moves it is the camera, and nothing stands out
         # A cell stays quick for a while, since an object still sways it from next door.
-        moved = np.maximum(moved, old.moved * np.exp(pace))
-        light += old.relit * np.exp(pace / 2)
-        size = max(np.square(grid).sum() for grid in (new.grid, old.coefficients.grid))
-        wrong = float(np.square(steps[0]).sum() / size) / WRONG**2
-        lag = np.exp(
-            (STILL_PACE + wrong**2 + moved + np.minimum(_squared(light) / RELIT**2, 1)) * pace
-        )
-        smoothed = Coefficients(*(now - step * lag for now, step in zip(new, steps, strict=True)))
+        moved = np.maximum(moved, old.moved * math.exp(pace))
+        light += old.relit * math.exp(pace / 2)
+        lit = np.minimum(cv2.transform(light * light, _MEAN / RELIT**2), 1)
+        lag = np.exp((moved + lit + (STILL_PACE + wrong**2)) * pace)
+
+        for before, now in zip(smoothed, new, strict=True):
+            before -= now
+            before *= lag
+            before += now
         map_lag = cv2.resize(lag**MAP_PACE, estimate.transmission.shape[::-1])
         transmission = estimate.transmission + (old.transmission - estimate.transmission) * map_lag
         colours = colours - change * lag[..., None]
         self._history = _History(smoothed, transmission, colours, moved, light, view.stamp)
         return Estimate(smoothed, transmission, estimate.view)
-
-
-def _squared(colours: np.ndarray) -> np.ndarray:
-    """The mean square over the channels."""
-    return np.einsum("yxc,yxc->yx", colours, colours) / 3

@@ -11,7 +11,7 @@ import numpy as np
 
 from uw_enhance_ros.pipeline.sampling import SAMPLE
 from uw_enhance_ros.pipeline.view import View
-from uw_enhance_ros.quality.picture import grown, resized
+from uw_enhance_ros.quality.picture import grown, sized_like
 
 SECONDS = 1.0
 """For which a picture must stand."""
@@ -53,7 +53,7 @@ class FreezeDetector:
         if view.ignored is not None:
             levels &= ~view.ignored
         if overlaid is not self._text[0]:
-            mask = np.zeros_like(levels) if overlaid is None else resized(overlaid, levels)
+            mask = np.zeros_like(levels) if overlaid is None else sized_like(overlaid, levels)
             self._text = overlaid, grown(mask, 4)
         text, blocks = self._text[1], _means(_means(levels, 2).astype(np.float32), BLOCK)
         if self._standing is None or _moved(blocks - self._standing, self._overlaid | text):

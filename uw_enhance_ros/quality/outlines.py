@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from uw_enhance_ros.quality.picture import SIDE, GatePicture, grown, resized, typical
+from uw_enhance_ros.quality.picture import SIDE, GatePicture, grown, sized_like, typical
 
 SHORTEST = 0.36 * SIDE
 """Pixels from end to end, about a quarter of the frame's width. Snow, its streaks and passing
@@ -32,7 +32,7 @@ REACH = 4
 def outlines(picture: GatePicture) -> np.ndarray:
     """Which cells lie on or beside a long edge or line."""
     fine = np.abs(picture.octaves[1])
-    terraces, seen = resized(picture.terraces, fine), resized(picture.seen, fine) == 255
+    terraces, seen = sized_like(picture.terraces, fine), sized_like(picture.seen, fine) == 255
     # What was filled in is smooth, and would make the parts beside it seem quiet.
     clutter = typical(np.where(seen, fine, np.median(fine[::4, ::4][seen[::4, ::4]])), 41)
     floor = np.maximum(TERRACE_SLOPE * terraces, FAINTEST)

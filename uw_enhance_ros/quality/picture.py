@@ -6,6 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
+from uw_enhance_ros.grid.area import halved
 from uw_enhance_ros.pipeline.view import View
 from uw_enhance_ros.quality.captions import captions
 
@@ -32,7 +33,7 @@ class GatePicture:
         """`levels` is H×W float32 from 0 to 255; `ignored` is a uint8 mask of any size."""
         hidden = np.zeros(levels.shape, np.uint8)
         if ignored is not None:
-            hidden = grown(resized(ignored, levels), 2)
+            hidden = grown(sized_like(ignored, levels), 2)
             levels = _filled(levels, hidden)
         text = captions(levels)
         self.overlaid: np.ndarray = hidden | text
@@ -61,18 +62,17 @@ class GatePicture:
         if min(area.width, area.height, width, height) < LEAST_SIDE:
             return None
         levels = cv2.cvtColor(area.of(frame), cv2.COLOR_BGR2GRAY)
-        # Halving is OpenCV's one fast way to average. The last is in floats, since a surface may
-        # differ from the water by less than a level.
+        # The last halving is in floats, since a surface may differ from the water by under a level.
         while levels.shape[1] > 4 * width:
-            levels = _halved(levels)
-        levels = _halved(cv2.resize(levels, (2 * width, 2 * height)).astype(np.float32))
+            levels = halved(levels)
+        levels = halved(cv2.resize(levels, (2 * width, 2 * height)).astype(np.float32))
         picture = cls(levels, view.ignored)
         return picture if picture.seen_cells.sum() * CELL**2 >= LEAST_SIDE**2 else None
 
     def cells(self, values: np.ndarray) -> np.ndarray:
         """The mean in each cell of a map the size of any octave."""
         while len(values) > len(self.octaves[-1]):
-            values = _halved(values)
+            values = halved(values)
         return values
 
     def around(self, cells: np.ndarray, window: int) -> np.ndarray:
@@ -92,7 +92,7 @@ class GatePicture:
         flat = cv2.blur(self.cells((span < FLAT).astype(np.float32)), (5, 5))
         terraced = np.minimum(8 * flat, 1)  # close steps leave little of each terrace flat
         sampled = span[::3, ::3]
-        steps = sampled[(sampled >= FLAT) & (resized(terraced, sampled) > 0.5)]
+        steps = sampled[(sampled >= FLAT) & (sized_like(terraced, sampled) > 0.5)]
         height = np.percentile(steps, 75) if steps.size else 0
         return terraced * float(np.clip(height, *TERRACE_HEIGHTS))
 
@@ -102,7 +102,7 @@ def typical(sizes: np.ndarray, window: int) -> np.ndarray:
     return np.exp(cv2.blur(np.log(sizes + 1e-2), (window, window)))
 
 
-def resized(values: np.ndarray, like: np.ndarray) -> np.ndarray:
+def sized_like(values: np.ndarray, like: np.ndarray) -> np.ndarray:
     return cv2.resize(values, like.shape[1::-1])
 
 
@@ -116,27 +116,21 @@ def _detail(levels: np.ndarray) -> np.ndarray:
     return levels - cv2.GaussianBlur(levels, (5, 5), 0)
 
 
-def _halved(levels: np.ndarray) -> np.ndarray:
-    height, width = (side // 2 for side in levels.shape[:2])
-    even = levels[: 2 * height, : 2 * width]
-    return cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)
-
-
 def _filled(levels: np.ndarray, hidden: np.ndarray) -> np.ndarray:
     """With the hidden parts carried on smoothly from around them."""
     if not cv2.countNonZero(hidden):
         return levels
     weight = (hidden == 0).astype(np.float32)
     # Levels times their weight, and the weight; each term takes over where the last has nothing.
-    small = np.dstack([_halved(_halved(plane)) for plane in (levels * weight, weight)])
+    small = np.dstack([halved(halved(plane)) for plane in (levels * weight, weight)])
     near = cv2.GaussianBlur(small, (7, 7), 0) + 1e-3 * cv2.blur(small, (21, 21))
     total, share = cv2.split(cv2.add(near, tuple(1e-6 * mean for mean in cv2.mean(small))))
-    return cv2.copyTo(resized(total / (share + 1e-12), levels), hidden, levels.copy())
+    return cv2.copyTo(sized_like(total / (share + 1e-12), levels), hidden, levels.copy())
 
 
 def _without_specks(levels: np.ndarray) -> np.ndarray:
-    half = _halved(levels)
+    half = halved(levels)
     behind = cv2.medianBlur(half, 5)
     usual = typical(np.abs(half - cv2.GaussianBlur(half, (3, 3), 0)), 25)
     specks = grown((half - behind > SPECK * usual + 1).view(np.uint8), 1)
-    return cv2.copyTo(resized(behind, levels), resized(specks, levels), levels.copy())
+    return cv2.copyTo(sized_like(behind, levels), sized_like(specks, levels), levels.copy())

@@ -10,6 +10,7 @@ from uw_enhance_ros.training.losses import shrunk
 from uw_enhance_ros.training.muon import Muon
 from uw_enhance_ros.training.options import Options
 from uw_enhance_ros.training.perceptual import Perceptual
+from uw_enhance_ros.training.steadiness import DISTURBED, disturbed, swayed
 
 
 class Recipe(nn.Module):
@@ -79,6 +80,18 @@ class TwoScaleRecipe(Recipe):
         side = self.options.size if large else self.model.side
         # So few pictures give a noisy gradient.
         return shrunk(batch.frame, side), shrunk(batch.target, side), 0.3 if large else 1.0
+
+    def unsteadiness(self, batch: Batch, step: int) -> Tensor | float:
+        """Not in the papers. It takes a pass of its own, without dropout, on one step in three."""
+        if step % 3:
+            return 0.0
+        frames = batch.frame[::DISTURBED]
+        copies, elsewhere = disturbed(frames)
+        # In whole levels, as a thumbnail is: a stretch of 20 makes much of the rounding.
+        both = shrunk(torch.cat([frames, copies]), self.model.side).mul(255).round() / 255
+        first, second = self.model.eval()(both).grid.chunk(2)
+        self.model.train()
+        return 2 * (elsewhere * swayed(first - second, batch.clean[::DISTURBED])).mean()
 
     @staticmethod
     def _is_large(step: int) -> bool:

@@ -36,4 +36,4 @@ class DLRNetRecipe(TwoScaleRecipe):
         # Not in the paper: without these, t need not mean transmission nor suit a coarse grid.
         loss = loss / PAPER_LOSS + 0.5 * transmission_loss(transmission, batch)
         loss = loss + grid_loss(self.model.correction(image, *stages[-1]).grid, batch)
-        return {"model": weight * loss}
+        return {"model": weight * (loss + self.unsteadiness(batch, step))}

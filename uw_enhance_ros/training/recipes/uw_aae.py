@@ -77,7 +77,7 @@ class UWAAERecipe(TwoScaleRecipe):
             # Not in the paper: the picture that users get is the fitted grid's.
             + grid_loss(fit_grid(image, output), batch)
         }
-        losses["model"] = weight * losses["model"]
+        losses["model"] = weight * (losses["model"] + self.unsteadiness(batch, step))
         if step % 2:  # the generator is updated twice for each update of the discriminator
             with torch.no_grad():
                 positive = self.autoencoder.encode(clear)
