@@ -41,7 +41,9 @@ class CpuRenderer:
 
         def work() -> None:
             for first, downs in queue:
-                rows(source, target, spans, *columns, downs, (area.top + first, area.left), strength)
+                rows(
+                    source, target, spans, *columns, downs, (area.top + first, area.left), strength
+                )
 
         helping = [self._helpers.submit(work) for _ in range(min(THREADS, len(shares)) - 1)]
         area.copy_outside(frame, out)

@@ -4,16 +4,18 @@ from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.core import cgutils
+from numba import config, types
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic
 
 from uw_enhance_ros.grid import lanes, rendering
 from uw_enhance_ros.grid.compiling import FRAME, Loop
 from uw_enhance_ros.grid.correction import GRID
-from uw_enhance_ros.grid.lanes import COUNT, Lanes, Memory
+from uw_enhance_ros.grid.lanes import Lanes, Memory
 from uw_enhance_ros.grid.rendering import PLANES, shade
 
+COUNT = 16 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 8
+"""Pixels at a time. More than a register holds would push other values out to memory."""
 _WIDE = 16
 """PLANES, rounded up to whole vectors."""
 
@@ -41,14 +43,15 @@ def _shading(
             kind = signature.args[array]
             made = context.make_array(kind)(context, builder, given[array])
             place = [given[index] for index in indices]
-            return Memory(builder, cgutils.get_item_pointer(context, builder, kind, made, place))
+            address = cgutils.get_item_pointer(context, builder, kind, made, place)
+            return Memory(builder, address, COUNT)
 
         share = given[-1]
         with builder.if_else(builder.fcmp_ordered("<", share, share.type(1))) as branches:
             for branch, blended in zip(branches, (True, False), strict=True):
                 with branch:
                     planes = partial(_plane, at(4, 5), at(6, 7).floats())
-                    blend = Lanes.filled(builder, share) if blended else None
+                    blend = Lanes.filled(builder, share, COUNT) if blended else None
                     at(1, 2, 3).put_pixels(shade(at(0, 2, 3).pixels(), planes, blend))
 
     index = types.intp

@@ -54,14 +54,15 @@ def shade(pixel: Sequence[Any], c: Callable[[int], Any], strength: Any = None) -
     level = level.minimum(shoulder.minimum(before * BLACK_SLOPE))
 
     db, dr = (c(i + 3) + c(i) * b + c(i + 1) * g + c(i + 2) * r for i in (4, 8))
-    above = b.maximum(g).maximum(r).clamp_min(255 * BURNT) - level
-    unclipped = (b.minimum(g).minimum(r) * (-1 / (255 * BLOWN)) + 1 / BLOWN).clamp_max(1)
+    # The shares of the colour that may be kept are negated, which saves an operation.
+    below = level - b.maximum(g).maximum(r).clamp_min(255 * BURNT)
+    unclipped = (b.minimum(g).minimum(r) * (1 / (255 * BLOWN)) - 1 / BLOWN).clamp_min(-1)
     dg = db * (-LUMA[0] / LUMA[1]) + dr * (-LUMA[2] / LUMA[1])
     over = db.maximum(dg).maximum(dr).clamp_min(_TINY)
     under = db.minimum(dg).minimum(dr).clamp_max(-_TINY)
-    colour = unclipped.minimum(above / over).minimum(level / (under * -1))
+    colour = unclipped.maximum(below / over).maximum(level / under)
 
-    out = [level + 0.5 + colour * difference for difference in (db, dg, dr)]
+    out = [level + 0.5 - colour * difference for difference in (db, dg, dr)]
     if strength is None:
         return out
     return [own + 0.5 + strength * (new - 0.5 - own) for own, new in zip(pixel, out, strict=True)]

@@ -16,9 +16,11 @@ from numba.extending import intrinsic
 
 from uw_enhance_ros.grid import lanes
 from uw_enhance_ros.grid.compiling import Loop
-from uw_enhance_ros.grid.lanes import COUNT, Lanes, Memory
+from uw_enhance_ros.grid.lanes import Lanes, Memory
 
 AXES = 6
+COUNT = 16
+"""Values at a time: one AVX-512 register, which LLVM splits for narrower processors."""
 FUNCTIONS: dict[str, Callable[[Lanes, Lanes], Lanes]] = {
     "copy": lambda a, _: a,
     "add": operator.add,
@@ -45,7 +47,7 @@ def _places(context: Any, builder: Any, signature: Any, given: Any) -> Callable[
         address = data
         for index in indices:
             address = builder.gep(address, [index])
-        return Memory(builder, address)
+        return Memory(builder, address, COUNT)
 
     return at
 
@@ -79,7 +81,8 @@ def _multiplying(
         at = _places(context, builder, signature, given)
         outs, firsts, summed = (cgutils.unpack_tuple(builder, given[i]) for i in (1, 2, 4))
         second, (stride, count) = given[3], given[5:]
-        sums = [cgutils.alloca_once_value(builder, lanes.ZERO) for _ in range(ROWS)]
+        zero = Lanes.filled(builder, context.get_constant(types.float32, 0), COUNT).value
+        sums = [cgutils.alloca_once_value(builder, zero) for _ in range(ROWS)]
         with cgutils.loop_nest(builder, summed[::3], count.type) as indices:
             in_first, in_second = (map(builder.mul, indices, summed[i::3]) for i in (1, 2))
             along, row = builder.add(*in_first), at(second, *in_second).floats()

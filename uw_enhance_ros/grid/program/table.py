@@ -9,8 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from uw_enhance_ros.grid.lanes import COUNT
-from uw_enhance_ros.grid.program.steps import AXES, FUNCTIONS, PRODUCT
+from uw_enhance_ros.grid.program.steps import AXES, COUNT, FUNCTIONS, PRODUCT
 
 Operand = Tensor | float
 
