@@ -4,7 +4,6 @@ import gc
 import subprocess
 import sys
 import threading
-import warnings
 import weakref
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -12,9 +11,7 @@ from contextlib import contextmanager
 import cv2
 import numpy as np
 import pytest
-import torch
 from support import scene, steel
-from uw_enhance_ros.grid.tracing import traced
 
 from uw_enhance_ros import EnhanceError, Enhancer
 from uw_enhance_ros.errors import ModelError
@@ -111,27 +108,12 @@ def test_its_threads_end_with_it(closed):
     assert not any(thread.is_alive() for thread in started)
 
 
-def test_a_trace_warns_of_nothing_and_is_freed_with_its_weights():
-    def megabyte_trace():
-        weights = np.ones(250_000, np.float32)
-        tensor = torch.from_numpy(weights)
-        return traced(lambda x: x * tensor / float(len(x)), torch.ones(1)), weakref.ref(weights)
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        run, weights = megabyte_trace()
-    assert run(torch.full((1,), 2.0)).sum() == 500_000
-    del run
-    gc.collect()
-    assert weights() is None
-
-
 HOST = """
 import threading, warnings, torch
 from concurrent.futures import ThreadPoolExecutor
 from uw_enhance_ros import Enhancer
-from uw_enhance_ros.grid import compiling
-assert compiling.compiled.cache_info().currsize == 0 and threading.active_count() == 1
+from uw_enhance_ros.grid import kernel
+assert "run" not in vars(kernel.ROWS) and threading.active_count() == 1
 torch.set_num_threads(3)
 Enhancer()
 warnings.simplefilter("error")

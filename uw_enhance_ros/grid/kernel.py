@@ -14,14 +14,16 @@ from uw_enhance_ros.grid.correction import GRID
 from uw_enhance_ros.grid.lanes import Lanes, Memory
 from uw_enhance_ros.grid.rendering import PLANES, shade
 
-COUNT = 16 if "+avx512f" in (config.CPU_FEATURES or codegen.get_host_cpu_features()) else 8
+_FEATURES = config.CPU_FEATURES or codegen.get_host_cpu_features()  # type: ignore[attr-defined]
+COUNT = 16 if "+avx512f" in _FEATURES else 8
 """Pixels at a time. More than a register holds would push other values out to memory."""
 _WIDE = 16
 """PLANES, rounded up to whole vectors."""
+_LINE = GRID * _WIDE
 
 
 def _plane(span: Memory, along: Lanes, plane: int) -> Lanes:
-    return span.number(plane) + along * span.number(_WIDE + plane)
+    return span.number(plane) + along * span.number(_LINE + plane)
 
 
 def _shading(
@@ -64,7 +66,7 @@ _shade: Any = intrinsic(_shading)
 def _rows(
     source: np.ndarray,
     target: np.ndarray,
-    spans: np.ndarray,
+    cells: np.ndarray,
     starts: np.ndarray,
     along: np.ndarray,
     downs: np.ndarray,
@@ -73,18 +75,20 @@ def _rows(
 ) -> None:
     """Render a row for each of `downs`, its place in the grid, from `corner` on.
 
-    Frames are H×3W, and must not overlap. See `spans_of` and `columns` for the rest.
+    Frames are H×3W, and must not overlap. See `cells_of` and `columns` for the rest.
     """
     top, left = corner
     width = starts[-1]
-    here, spare = np.empty(spans.shape[1], np.float32), np.zeros((1, 3 * COUNT), np.uint8)
+    here, spare = np.empty(2 * _LINE, np.float32), np.zeros((1, 3 * COUNT), np.uint8)
     for y in range(len(downs)):
         band = min(int(downs[y]), GRID - 2)
         down, row = downs[y] - np.float32(band), top + y
-        for i in range(len(here)):
-            here[i] = spans[band, i] + down * (spans[band + 1, i] - spans[band, i])
+        for i in range(_LINE):  # each span's values at its start, and then their steps to its end
+            here[i] = cells[band, i] + down * (cells[band + 1, i] - cells[band, i])
+        for i in range(_LINE - _WIDE):
+            here[_LINE + i] = here[_WIDE + i] - here[i]
         for span in range(GRID - 1):
-            x, end, values = starts[span], starts[span + 1], 2 * _WIDE * span
+            x, end, values = starts[span], starts[span + 1], _WIDE * span
             # What overruns a span is written again by the next, but nothing may overrun the row.
             while x < min(end, width - COUNT + 1):
                 _shade(source, target, row, 3 * (left + x), here, values, along, x, strength)
@@ -97,12 +101,11 @@ def _rows(
                     target[row, 3 * (left + x) + i] = spare[0, i]
 
 
-def spans_of(planes: np.ndarray) -> np.ndarray:
-    """GRID rows, each with every span's values at its start, and then their steps to its end."""
-    spans = np.zeros((GRID, GRID - 1, 2, _WIDE), np.float32)
-    cells = planes.transpose(1, 2, 0)
-    spans[:, :, 0, :PLANES], spans[:, :, 1, :PLANES] = cells[:, :-1], cells[:, 1:] - cells[:, :-1]
-    return spans.reshape(GRID, -1)
+def cells_of(planes: np.ndarray) -> np.ndarray:
+    """GRID rows, each with every cell's planes together."""
+    cells = np.zeros((GRID, GRID, _WIDE), np.float32)
+    cells[..., :PLANES] = planes.transpose(1, 2, 0)
+    return cells.reshape(GRID, -1)
 
 
 @lru_cache(16)
@@ -122,6 +125,6 @@ def columns(width: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 _ROW, _CORNER = types.float32[::1], types.UniTuple(types.intp, 2)
-_TARGET, _SPANS, _STARTS = types.uint8[:, ::1], types.float32[:, ::1], types.intp[::1]
-_SIGNATURE = types.void(FRAME, _TARGET, _SPANS, _STARTS, _ROW, _ROW, _CORNER, types.float32)
+_TARGET, _CELLS, _STARTS = types.uint8[:, ::1], types.float32[:, ::1], types.intp[::1]
+_SIGNATURE = types.void(FRAME, _TARGET, _CELLS, _STARTS, _ROW, _ROW, _CORNER, types.float32)
 ROWS = Loop(_rows, _SIGNATURE, lanes, rendering)

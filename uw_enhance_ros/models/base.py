@@ -29,7 +29,7 @@ class Model(nn.Module):
     learned: ClassVar[bool] = False
     """Whether it is a network: it then needs weights, and runs on the chosen device."""
     tiny: ClassVar[bool] = False
-    """Whether Python's share of its time is worth tracing away, which slows a switch to it."""
+    """Whether the CPU runs it through `grid.program`, which must then know all its operations."""
     knows_glare: ClassVar[bool] = False
     """Whether it has learnt to discount lamps and captions, which are otherwise hidden from it."""
     transmission_source: str = "model"

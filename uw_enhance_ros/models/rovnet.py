@@ -90,7 +90,7 @@ class RovNet(Model):
         return cls(**architecture)
 
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:
-        """Generation 2 lacks the last features, which is the same as giving them no weight."""
+        """Some files of generation 2 lack the last features, and so give them no weight."""
         if (stem := state.get(key := f"{prefix}stem.weight")) is not None:
             state[key] = functional.pad(stem, (0, 0, 0, 0, 0, max(FEATURES - stem.shape[1], 0)))
         super()._load_from_state_dict(state, prefix, *rest)
@@ -116,7 +116,8 @@ class RovNet(Model):
         local = colours - self._surroundings(colours)
         broad = self._surroundings(local.square().mean(1, keepdim=True)).add(ROUNDING**2).sqrt()
         weight = (1.01 - level) ** self._glare_power  # or a lamp would outweigh a murky scene
-        mean = (colours * weight).sum((2, 3), keepdim=True) / weight.sum((2, 3), keepdim=True)
+        weight = weight / weight.sum((2, 3), keepdim=True)
+        mean = (colours * weight).sum((2, 3), keepdim=True)
         extremes = patches.amin(1, keepdim=True), patches.amax(1, keepdim=True)
         relative = torch.cat([colours, *extremes], 1).add(0.02) / (mean.mean(1, True) + 0.02)
         overall = colours - mean
@@ -195,7 +196,6 @@ def _depth_of_cast(colours: Tensor, weight: Tensor) -> Tensor:
     """How much more of the frame's cast a patch has than most: as it is, and in deviations."""
     ratios = (colours + 0.008).log()
     ratios = ratios - ratios.mean(1, keepdim=True)
-    weight = weight / weight.sum((2, 3), keepdim=True)
     cast = (ratios * weight).sum((2, 3), keepdim=True)
     along = ((ratios - cast) * cast).sum(1, keepdim=True)
     along = along * (cast.square().sum(1, keepdim=True) + 0.01).rsqrt()

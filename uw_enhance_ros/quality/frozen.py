@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 
 from uw_enhance_ros.pipeline.sampling import SAMPLE
-from uw_enhance_ros.pipeline.view import View
 from uw_enhance_ros.quality.picture import grown, sized_like
 
 SECONDS = 1.0
@@ -47,11 +46,9 @@ class FreezeDetector:
         self._repeats: deque[tuple[float, bool]] = deque()
         self._frozen = False
 
-    def __call__(self, view: View, overlaid: np.ndarray | None, time: float) -> bool:
-        """`overlaid` masks captions, at any size. `time` is in seconds, and never goes back."""
-        levels: np.ndarray = cv2.cvtColor(view.sample, cv2.COLOR_BGR2GRAY)
-        if view.ignored is not None:
-            levels &= ~view.ignored
+    def __call__(self, levels: np.ndarray, overlaid: np.ndarray | None, time: float) -> bool:
+        """`levels` is a View's sample in grey, and `overlaid` masks captions, at any size. `time`
+        is in seconds, and never goes back."""
         if overlaid is not self._text[0]:
             mask = np.zeros_like(levels) if overlaid is None else sized_like(overlaid, levels)
             self._text = overlaid, grown(mask, 4)

@@ -64,12 +64,14 @@ class UsabilityGate:
         judged = overlaid is not None
         if judged:
             self._poor = surface.visibility < min_visibility * (HYSTERESIS if self._poor else 1)
-        black, blown = _exposure(levels, result.view.ignored)
+        ignored = result.view.ignored
+        black, blown = _exposure(levels, ignored)
+        shown = levels if ignored is None else levels & ~ignored
         # A dark frame in which a surface can be made out is lifted, and is usable.
         problems: dict[Cause, bool] = {
             "black": black and (self._poor or not surface.in_view > 0),
             "blown out": blown,
-            "frozen": self._freeze(result.view, overlaid, self._time),
+            "frozen": self._freeze(shown, overlaid, self._time),
             "nothing in view": surface.empty and self._poor,
             "blurred": surface.blurred and min_visibility > 0,
             "poor visibility": judged and self._poor,

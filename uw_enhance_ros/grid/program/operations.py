@@ -27,7 +27,8 @@ def _copy(table: Table, out: Tensor, x: Tensor, *_: Any, **__: Any) -> None:
 
 
 def _pow(table: Table, out: Tensor, x: Tensor, exponent: int) -> None:
-    table.apply("mul", *{0: (1, 1), 2: (x, x)}[exponent], out=out)
+    factors: dict[int, Operand] = {0: 1, 2: x}
+    table.apply("mul", factors[exponent], factors[exponent], out)
 
 
 def _clamp(
