@@ -55,7 +55,8 @@ class Camera:
         wait_until(
             lambda: rig.settled(self.publisher) and self.publisher.get_subscription_count(), "DDS"
         )
-        wait_until(rig.node._worker._outputs.wanted, "our subscription")
+        outputs = rig.node._worker._outputs
+        wait_until(lambda: outputs.count_subscribers() or outputs.wanted(), "our subscription")
 
     def send(self, number, data):
         """Returns once the node has it, so that no test outruns DDS."""

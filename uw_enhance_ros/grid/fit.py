@@ -11,13 +11,17 @@ TOWARDS_IDENTITY = 3e-5
 """Variances, in [0, 1] units, below which a cell follows the frame and the frame is left alone."""
 
 
-def fit_grid(source: Tensor, target: Tensor) -> Tensor:
-    """The grid that best takes B×3×S×S `source` to `target`."""
+def fit_grid(source: Tensor, target: Tensor, calm: bool = False) -> Tensor:
+    """The grid that best takes B×3×S×S `source` to `target`.
+
+    With `calm`, each cell meets the mean of its neighbourhood and not its own, which is noisy.
+    """
     moments = _moments(source, target)
     overall = _overall(moments.mean((2, 3), keepdim=True))
     around = functional.avg_pool2d(moments, 3, 1, 1, count_include_pad=False)
     matrix = _ridge((moments + around) / 2, overall, TOWARDS_GLOBAL)
-    return grid_through(matrix, moments[:, :3], moments[:, 3:6])
+    means = around if calm else moments
+    return grid_through(matrix, means[:, :3], means[:, 3:6])
 
 
 def fit_uniform_grid(source: Tensor, target: Tensor) -> Tensor:

@@ -107,9 +107,11 @@ class ImageModel(Model):
     """Maps image to image, and has no transmission of its own."""
 
     transmission_source = "prior"
+    calm = False
+    """See `fit_grid`."""
 
     def forward(self, thumbnail: Tensor) -> Correction:
-        grid = fit_grid(thumbnail, self.native(thumbnail))
+        grid = fit_grid(thumbnail, self.native(thumbnail), self.calm)
         return Correction(grid, prior_transmission(thumbnail))
 
 

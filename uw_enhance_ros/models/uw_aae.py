@@ -85,6 +85,7 @@ class UWAAE(ImageModel):
         """
         super().__init__(width=width, generation=generation)
         self.limits = Limits(max_gain=20) if generation > 1 else Limits()
+        self.calm = generation > 1  # the stretch makes much of a level's rounding
         self.stretch = nn.Linear(1, LATENT) if generation > 1 else None
         self.stretch_head = nn.Linear(LATENT, 1) if generation > 1 else None
         widths = (width, 2 * width, 4 * width)

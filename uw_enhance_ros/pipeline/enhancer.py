@@ -18,6 +18,7 @@ from uw_enhance_ros.grid.cuda_renderer import CudaRenderer
 from uw_enhance_ros.grid.devices import CPU, choose_device
 from uw_enhance_ros.models.weights import WeightsFile
 from uw_enhance_ros.pipeline.cuts import is_cut
+from uw_enhance_ros.pipeline.edges import guided_filter
 from uw_enhance_ros.pipeline.estimator import Estimate, Estimator
 from uw_enhance_ros.pipeline.pacing import Pacer
 from uw_enhance_ros.pipeline.result import Result
@@ -56,6 +57,7 @@ class Enhancer:
         self._closed = False
         self._previous: View | None = None
         chosen = Settings().changed(settings)
+        guided_filter()  # made now, so that the first map is as quick as any
         self._setup = self._load(chosen, choose_device(chosen.device))
 
     def __enter__(self) -> "Enhancer":

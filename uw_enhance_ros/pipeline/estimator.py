@@ -140,7 +140,7 @@ def _load(
 
 
 def _as_batch(thumbnail: np.ndarray) -> np.ndarray:
-    return np.stack(cv2.split(thumbnail))[None]
+    return np.ascontiguousarray(thumbnail.transpose(2, 0, 1))[None]
 
 
 def _first_correction(model: Model, batch: Tensor) -> tuple[Tensor, Tensor]:

@@ -38,8 +38,7 @@ class Result:
 
     @cached_property
     def _map(self) -> np.ndarray:
-        # The margin keeps interpolation's rounding inside [0, 1].
-        return sharpened(self.small_transmission, self.view).clip(1e-6, 1 - 1e-6)
+        return sharpened(self.small_transmission, self.view)
 
     def map_shape(self, scale: float) -> tuple[int, int]:
         height, width = (max(round(side * scale), 1) for side in self.view.shape)

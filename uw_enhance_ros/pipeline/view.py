@@ -7,7 +7,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from uw_enhance_ros.grid.area import Area
+from uw_enhance_ros.grid.area import Area, halved
 from uw_enhance_ros.grid.knees import knees
 from uw_enhance_ros.pipeline.borders import picture_area
 from uw_enhance_ros.pipeline.sampling import CELL, GLARE, SAMPLE, sampled
@@ -19,6 +19,7 @@ FAR_WEIGHT = 1e-2
 """Of the whole picture's colour in a filled part: it decides only where nothing near is seen."""
 BARS_SECONDS = 0.19
 """For which black bars are taken to stay where they were found."""
+_LEVEL = np.float32(1 / 255)
 
 
 class View:
@@ -54,8 +55,9 @@ class View:
 
     def thumbnail(self, side: int, with_glare: bool = False) -> np.ndarray:
         """side×side×3 float32 BGR in [0, 1], with hidden parts filled from around them."""
-        small = cv2.resize(self._despeckled, (side, side), interpolation=cv2.INTER_AREA)
-        thumbnail = small * np.float32(1 / 255)
+        thumbnail = (halved(self._despeckled) if 2 * side <= SAMPLE else self._despeckled) * _LEVEL
+        if len(thumbnail) != side:  # in floats, since a model makes much of a level's rounding
+            thumbnail = cv2.resize(thumbnail, (side, side), interpolation=cv2.INTER_AREA)
         mask = self.ignored
         if self._any_hidden and not with_glare:
             mask = _hidden(self._despeckled, self.ignored)
@@ -82,7 +84,7 @@ class View:
             return colours
         if not sums.any():
             small = cv2.resize(self.sample, sums.shape[:2], interpolation=cv2.INTER_AREA)
-            return small * np.float32(1 / 255)
+            return small * _LEVEL
         return _filled(cv2.split(colours), sums[..., 3] * np.float32(1 / CELL**2))
 
     def _mask(self, regions: Sequence[Region]) -> np.ndarray:

@@ -8,6 +8,7 @@ so diagnostics keep coming; `parameters` applies a change of settings on a third
 import time
 from typing import Any
 
+import cv2
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
@@ -40,6 +41,7 @@ class EnhanceNode(Node):
         values, self._misspelt = parameters.declare(self)
         picture, own = parameters.split(values)
         self._settings = NodeSettings().changed(own)
+        cv2.setNumThreads(1)  # between small jobs its threads spin for longer than they work
         self._enhancer = Enhancer(live=True, **picture)
         to_lab(np.zeros((1, 1, 3), np.uint8))  # OpenCV builds its tables on the first call
 

@@ -34,7 +34,7 @@ class Outputs:
             for topic, kind in TOPICS.items()
         }
         self._image, self._map = Canvas("bgr8"), Canvas("32FC1")
-        self._budget = JpegBudget()
+        self._budget, self._wanted = JpegBudget(), set[str]()
         self._video: VideoOutput | None = None
         try:
             kind, profile = message_class("foxglove"), qos(reliable, depth=VIDEO_DEPTH)
@@ -44,9 +44,13 @@ class Outputs:
             video = node.create_publisher(kind, f"~/{VIDEO_TOPIC}", profile, event_callbacks=events)
             self._publishers[VIDEO_TOPIC], self._video = video, VideoOutput(video, "foxglove")
 
+    def count_subscribers(self) -> None:
+        """Once a frame."""
+        self._wanted = {t for t, p in self._publishers.items() if p.get_subscription_count()}
+
     def wanted(self, *topics: str) -> bool:
         """Whether any of these topics, or with none named any at all, has a subscriber."""
-        return any(self._publishers[t].get_subscription_count() for t in topics or self._publishers)
+        return bool(self._wanted.intersection(topics or self._publishers))
 
     def canvas(self, frame: np.ndarray) -> np.ndarray:
         """Where the enhanced `frame` must be rendered for `publish_image`."""

@@ -61,6 +61,7 @@ class Worker:
         started, message = time.monotonic(), arrival.message
         blamed = "bad_frames"
         try:
+            self._outputs.count_subscribers()
             needed = self._outputs.wanted() or started - self._judged >= JUDGING_PERIOD
             if not needed and not isinstance(message, Image):
                 return  # a raw frame is cheap to decode, which keeps the count of bad frames

@@ -1,4 +1,4 @@
-"""The torch operations that `tiny` models use, as steps.
+"""The torch operations that `tiny` models and the maps use, as steps.
 
 Each takes the table and the tensor that torch gave as the result, then torch's own arguments.
 """

@@ -14,18 +14,20 @@ from uw_enhance_ros.grid.program.table import Table
 
 
 def recorded(
-    work: Callable[[Tensor], Sequence[Tensor]], example: Tensor
-) -> Callable[[np.ndarray], list[np.ndarray]]:
-    """`work` on arrays shaped like `example`. It must not branch on a tensor's values."""
-    table = Table(example)
+    work: Callable[..., Sequence[Tensor]], *examples: Tensor
+) -> Callable[..., list[np.ndarray]]:
+    """`work` on arrays shaped like `examples`. It must not branch on a tensor's values."""
+    table = Table(examples)
     with _Recorder(table):
-        results = work(example)
-    memory, steps, (given, *outputs) = table.laid_out(results)
+        results = work(*examples)
+    memory, steps, views = table.laid_out(results)
+    inputs, outputs = views[: len(examples)], views[len(examples) :]
     run, in_use = STEPS.run, threading.Lock()
 
-    def replay(values: np.ndarray) -> list[np.ndarray]:
+    def replay(*given: np.ndarray) -> list[np.ndarray]:
         with in_use:
-            given[...] = values
+            for place, values in zip(inputs, given, strict=True):
+                place[...] = values
             run(memory, steps)
             return [output.copy() for output in outputs]
 
@@ -46,7 +48,7 @@ class _Recorder(TorchFunctionMode):
         is_view = all(map(varies, _tensors([result]))) and not is_in_place
         if not is_view and any(map(varies, _tensors(args))):
             if (operation := OPERATIONS.get(name.strip("_"))) is None:
-                raise NotImplementedError(f"a tiny model cannot use {name}")
+                raise NotImplementedError(f"there are no steps for {name}")
             operation(self._table, result, *args, **(kwargs or {}))
         return result
 

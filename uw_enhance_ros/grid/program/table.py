@@ -24,12 +24,12 @@ class _Step(NamedTuple):
 class Table:
     """Holds every tensor that it is given, so that a storage's address names it."""
 
-    def __init__(self, given: Tensor) -> None:
+    def __init__(self, given: Sequence[Tensor]) -> None:
         self._given, self._steps = given, list[_Step]()
-        self._varying = {_storage(given)}
+        self._varying = set(map(_storage, given))
 
     def varies(self, tensor: Tensor) -> bool:
-        """Whether it follows from the input. Any other is a constant."""
+        """Whether it follows from an input. Any other is a constant."""
         return _storage(tensor) in self._varying
 
     def apply(self, function: str, a: Operand, b: Operand = 0, out: Tensor | None = None) -> Tensor:
@@ -70,8 +70,8 @@ class Table:
     def laid_out(
         self, results: Sequence[Tensor]
     ) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-        """The memory, the steps, and views of that memory: the input's, then the results'."""
-        ends = [self._given, *results]
+        """The memory, the steps, and views of that memory: the inputs', then the results'."""
+        ends = [*self._given, *results]
         starts, length = self._starts(ends)
         memory = torch.zeros(length + COUNT)  # torch's memory starts on a cache line
         for tensor in (tensor for step in self._steps for tensor in step.tensors):
@@ -99,7 +99,7 @@ class Table:
         last = {_storage(tensor): n for n, tensors in enumerate(uses) for tensor in tensors}
         starts: dict[int, int] = {}
         free, length = defaultdict[int, list[int]](list), 0
-        for n, tensors in enumerate([[self._given], *uses], -1):
+        for n, tensors in enumerate([self._given, *uses], -1):
             storages = {_storage(t): _length(t) + -_length(t) % COUNT for t in tensors}
             for storage, size in storages.items():
                 if storage in starts:

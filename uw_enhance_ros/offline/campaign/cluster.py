@@ -18,14 +18,20 @@ from distributed.utils import silence_logging_cmgr
 from uw_enhance_ros import __version__
 from uw_enhance_ros.errors import EnhanceError, MediaError
 from uw_enhance_ros.models import is_onnx
-from uw_enhance_ros.offline.campaign.plan import Ending, Endings, Plan, Watch, Worker, killed
+from uw_enhance_ros.offline.campaign.plan import (
+    LEAVING_SECONDS,
+    Ending,
+    Endings,
+    Plan,
+    Watch,
+    Worker,
+    killed,
+)
 from uw_enhance_ros.offline.jobs import Job, Outcome
 
 CONNECTING_SECONDS = 10
 BEAT_SECONDS = 0.5
 """Between a dive's reports to the scheduler, at each of which it learns whether to stop."""
-LEAVING_SECONDS = 30
-"""For the dives under way to remove their drafts."""
 
 _here = threading.local()
 """The campaign that a worker's thread last served, with its loaded model."""

@@ -16,6 +16,8 @@ Watch: TypeAlias = Callable[[Job, int, int | None], None]
 """Is told a dive's progress."""
 Endings: TypeAlias = Generator[tuple[Job, Ending], None, None]
 """Each dive as it ends. By the time it is closed, all have cleaned up after themselves."""
+LEAVING_SECONDS = 30.0
+"""For the dives under way to remove their drafts, after which their workers are given up."""
 
 
 @dataclass(frozen=True)

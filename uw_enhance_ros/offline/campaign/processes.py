@@ -18,7 +18,14 @@ from typing import Any, NamedTuple
 import psutil
 
 from uw_enhance_ros.errors import EnhanceError, MediaError
-from uw_enhance_ros.offline.campaign.plan import Endings, Plan, Watch, Worker, killed
+from uw_enhance_ros.offline.campaign.plan import (
+    LEAVING_SECONDS,
+    Endings,
+    Plan,
+    Watch,
+    Worker,
+    killed,
+)
 from uw_enhance_ros.offline.jobs import Job, Outcome
 
 TRIES = 3
@@ -27,8 +34,6 @@ JOB_MEMORY = 2e9
 """Bytes that a worker takes for 4K video; 1080p takes half."""
 GPU_JOBS = 4
 """Each holds its own CUDA context, and one that finds no room would go on with the CPU's bytes."""
-LEAVING_SECONDS = 30.0
-"""For a worker to remove its drafts, after which it is killed."""
 CGROUP = Path("/sys/fs/cgroup")
 """A container's limits, which the machine's own figures do not show."""
 

@@ -87,8 +87,7 @@ class TwoScaleRecipe(Recipe):
             return 0.0
         frames = batch.frame[::DISTURBED]
         copies, elsewhere = disturbed(frames)
-        # In whole levels, as a thumbnail is: a stretch of 20 makes much of the rounding.
-        both = shrunk(torch.cat([frames, copies]), self.model.side).mul(255).round() / 255
+        both = shrunk(torch.cat([frames, copies]), self.model.side)
         first, second = self.model.eval()(both).grid.chunk(2)
         self.model.train()
         return 2 * (elsewhere * swayed(first - second, batch.clean[::DISTURBED])).mean()

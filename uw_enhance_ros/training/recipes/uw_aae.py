@@ -75,7 +75,7 @@ class UWAAERecipe(TwoScaleRecipe):
             + PERCEPTUAL_WEIGHT * self.perceptual([output], target)
             + ADVERSARIAL_WEIGHT * functional.softplus(-self.discriminator(latent)).mean()
             # Not in the paper: the picture that users get is the fitted grid's.
-            + grid_loss(fit_grid(image, output), batch)
+            + grid_loss(fit_grid(image, output, self.model.calm), batch)
         }
         losses["model"] = weight * (losses["model"] + self.unsteadiness(batch, step))
         if step % 2:  # the generator is updated twice for each update of the discriminator
