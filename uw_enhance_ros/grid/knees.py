@@ -4,15 +4,14 @@ import cv2
 import numpy as np
 
 from uw_enhance_ros.grid.area import halved
+from uw_enhance_ros.grid.correction import GRID
 from uw_enhance_ros.grid.rendering import BLACK, WHITE
 
-SAMPLES = 4
-"""A cell's side in blocks."""
-MARGIN = 16 / 255
-"""The room kept around a block's mean, so that a faint mark fits without moving the knee. A
-stronger one moves it."""
-_REACH = np.ones((2 * SAMPLES, 2 * SAMPLES), np.uint8)
-"""A cell's coefficients are interpolated as far as its neighbours' centres."""
+MARGIN = 16
+"""Levels of room around a mean, so that a faint mark fits without moving the knee. A stronger one
+moves it."""
+DEVIATIONS = 2
+"""Of the texture, for a mark in its hollows. Above, they would flatten a bright subject."""
 
 
 def knees(sample: np.ndarray, despeckled: np.ndarray, unknown: np.ndarray | None) -> np.ndarray:
@@ -21,19 +20,20 @@ def knees(sample: np.ndarray, despeckled: np.ndarray, unknown: np.ndarray | None
     Where the mask `unknown` is set, anything may be in the picture, from black to white.
     """
     levels, smooth = (cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (sample, despeckled))
-    mean = halved(halved(smooth) * np.float32(1 / 255))
-    darkest, brightest = levels, levels
-    if unknown is not None:
-        darkest, brightest = levels & ~unknown, levels | unknown
-    low = np.minimum(mean - MARGIN, _blocks(np.minimum, darkest))
-    high = np.maximum(mean + MARGIN, _blocks(np.maximum, brightest))
-    centres = (slice(SAMPLES // 2, None, SAMPLES),) * 2
-    low, high = cv2.erode(low, _REACH)[centres], cv2.dilate(high, _REACH)[centres]
-    return np.stack([np.minimum(BLACK - low, 0), np.maximum(WHITE - high, 0)])
+    darkest, brightest = (levels,) * 2 if unknown is None else (levels & ~unknown, levels | unknown)
+    smooth = halved(smooth).astype(np.float32)
+    mean, square = (halved(halved(values)) for values in (smooth, smooth * smooth))
+    hollows = DEVIATIONS * np.sqrt(np.maximum(square - mean * mean, 0))
+    low = np.minimum(mean - hollows - MARGIN, _halves(np.minimum, darkest))
+    high = np.maximum(mean + MARGIN, _halves(np.maximum, brightest))
+    # A cell's coefficients are interpolated as far as its neighbours' centres.
+    reach = np.ones((4, 4), np.uint8)
+    low, high = cv2.erode(low, reach)[1::2, 1::2], cv2.dilate(high, reach)[1::2, 1::2]
+    return np.stack([np.minimum(BLACK - low / 255, 0), np.maximum(WHITE - high / 255, 0)])
 
 
-def _blocks(extreme: np.ufunc, levels: np.ndarray) -> np.ndarray:
-    """The least or greatest in each block of 4×4 levels, of 1."""
-    rows = extreme.reduce(levels.reshape(-1, 4, len(levels)), 1)
-    pairs = extreme(rows[:, ::2], rows[:, 1::2])
-    return extreme(pairs[:, ::2], pairs[:, 1::2]) / np.float32(255)
+def _halves(extreme: np.ufunc, levels: np.ndarray) -> np.ndarray:
+    """The least or greatest in each square of half a cell's side."""
+    for _ in "yx":
+        levels = extreme.reduce(levels.reshape(2 * GRID, -1, levels.shape[1]), 1).T.copy()
+    return levels
