@@ -12,7 +12,7 @@ import numpy as np
 from uw_enhance_ros.grid.contrast import stretched
 from uw_enhance_ros.grid.correction import GRID, TO_YUV
 from uw_enhance_ros.grid.neutral import kept_neutral
-from uw_enhance_ros.grid.restraint import muted, worthwhile
+from uw_enhance_ros.grid.restraint import muted, unmixed, worthwhile
 
 MIN_SLOPE = 1.0
 """Of luminance, so that no mark comes out fainter than the camera saw it."""
@@ -40,7 +40,8 @@ class Limits(NamedTuple):
     max_gain: float = 8.0
     """Of contrast. Only a model that tells a faint surface from open water can be allowed more."""
     max_colour_gain: float | None = None
-    """Video keeps colour more coarsely than contrast, so a high gain on it shows only blotches."""
+    """Video keeps colour more coarsely than contrast, so a high gain on it shows only blotches.
+    With this, colour is also kept out of luminance."""
     keeps_neutral: bool = False
     """Whether grey is held grey in a frame with no cast. That needs a map that is true in murk."""
     clear_from: float = 0.5
@@ -65,13 +66,15 @@ def limited(
     side = len(thumbnail) // GRID
     pixels = thumbnail.reshape(GRID, side, GRID, -1).swapaxes(1, 2).reshape(GRID, GRID, -1, 3)
     rows = (_GRID_TO_YUV @ grid.reshape(12, -1)).reshape(3, 4, -1)
+    mean = _TO_YUV @ colours.reshape(-1, 3).T
+    if limits.max_colour_gain:
+        rows[0] = unmixed(rows[0], mean, thumbnail)
     luminance = (rows[0].T @ _ROW_TO_BGR).reshape(GRID, GRID, 4)
     luminance = stretched(luminance, pixels, transmission, contrast)
     if limits.max_gain > Limits().max_gain:
         luminance = worthwhile(luminance, thumbnail, colours, transmission, limits.max_gain)
     rows[0] = (luminance.reshape(-1, 4) @ _FROM_YUV).T
 
-    mean = _TO_YUV @ colours.reshape(-1, 3).T
     if limits.max_colour_gain:
         rows[1:] = muted(rows[1:], mean, limits.max_colour_gain)
     if limits.keeps_neutral:

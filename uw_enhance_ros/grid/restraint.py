@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from uw_enhance_ros.grid.correction import GRID
+from uw_enhance_ros.grid.correction import GRID, TO_YUV
 
 FAINTEST = (0.03, 0.055)
 """Transmissions between which a scene's detail, of a level or so, rises out of the noise."""
@@ -16,6 +16,9 @@ BRIGHT, BRIGHTENING_UNDONE = 0.7, 0.8
 """A cell that is lifted past this level loses most of that lift, which would only flatten it."""
 BLOTCH, BLOTCH_GAIN = (1 / 255, 3 / 255), 2.5
 """Video keeps colour in steps of a level or two, which this gain leaves under notice."""
+MOST_MIXED = 1.0
+"""Levels of luminance for each level of colour."""
+_TO_YUV = TO_YUV.numpy()
 
 
 def worthwhile(
@@ -43,6 +46,18 @@ def worthwhile(
     row = row * share[..., None]
     row[..., 3] = mean - linear * share
     return row
+
+
+def unmixed(row: np.ndarray, mean: np.ndarray, thumbnail: np.ndarray) -> np.ndarray:
+    """The 4×cells luminance row, drawing little on colour, whose blocks it would otherwise show.
+
+    As far as colour follows luminance in the frame, the contrast that it gave comes from the slope.
+    """
+    steps = (thumbnail[2:] - thumbnail[:-2]).reshape(-1, 3)
+    own, *shared = _TO_YUV @ (steps.T @ (steps @ _TO_YUV[0]))
+    excess = row[1:3] - row[1:3].clip(-MOST_MIXED, MOST_MIXED)
+    change = np.vstack([np.dot(shared, excess) / (own + np.float32(1e-6)), -excess])
+    return row + np.vstack([change, -(change * mean).sum(0)])
 
 
 def colour_gain(rows: np.ndarray) -> np.ndarray:
