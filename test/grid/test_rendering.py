@@ -132,3 +132,39 @@ def test_a_high_gain_is_kept_for_murk_and_held_down_in_water_and_beside_a_bright
     slope = np.tensordot(LUMA, grid.reshape(3, 4, GRID, GRID)[:, :3].sum(1), 1)
     assert (slope[3, 11], slope[3, 1]) == pytest.approx((15, 2), abs=0.01)
     assert 1.7 < slope[12, 12] < 3
+
+
+def uniform(matrix, offset):
+    cell = np.hstack([matrix, np.full((3, 1), offset)]).reshape(12, 1, 1)
+    return (cell + np.zeros((GRID, GRID))).astype(np.float32)
+
+
+def through_limits(frame, grid, limits, with_toe=True):
+    view, clear = View(frame), np.ones((GRID, GRID), np.float32)
+    toe = view.knees()[0] if with_toe else -1.0
+    bounded = limited(grid, view.thumbnail(64), clear, 0, limits, toe)
+    return rendered(frame, Coefficients(bounded, view.knees())) @ LUMA
+
+
+def test_blocks_of_colour_do_not_become_blocks_of_light():
+    rng = np.random.default_rng(0)
+    blocks = rng.integers(126, 131, (30, 40, 3), dtype=np.uint8).repeat(16, 0).repeat(16, 1)
+    blocks[..., 0] = 110
+    frame = cv2.cvtColor(blocks, cv2.COLOR_YCrCb2BGR)
+    from_blue = np.eye(3) + 6 * np.outer(np.ones(3), np.subtract((1, 0, 0), LUMA))
+    plain, unmixed = (
+        np.diff(through_limits(frame, uniform(from_blue, 0), Limits(20, most))).std()
+        for most in (None, 10)
+    )
+    assert unmixed < plain / 3
+
+
+def test_a_bright_floor_with_dark_lines_is_not_darkened_in_patches():
+    frame = np.full((480, 640, 3), 190, np.uint8)
+    frame[:, np.arange(640) % 150 < 8] = frame[np.arange(480) % 150 < 8] = 15
+    floor = frame[..., 0] == 190
+    patchy, even = (
+        through_limits(frame, uniform(np.eye(3), -0.12), Limits(20), with_toe)[floor].std()
+        for with_toe in (False, True)
+    )
+    assert even < patchy / 2

@@ -7,15 +7,11 @@ import cv2
 import numpy as np
 
 from uw_enhance_ros.grid.correction import GRID, NEUTRAL
-from uw_enhance_ros.grid.restraint import colour_gain
+from uw_enhance_ros.grid.restraint import BROADLY, colour_gain
 
 NO_CAST = (1.4 * NEUTRAL, 2 * NEUTRAL)
 """A frame's median colour difference, from where all of this applies to where none does."""
-BROAD = 4.0
-"""Cells. Colour that changes more slowly than this is the water's and the lamps', not a thing's."""
 _UNCHANGED = np.eye(3, dtype=np.float32)[1:, :, None]
-_APART = np.subtract.outer(*[np.arange(GRID, dtype=np.float32)] * 2)
-_BLUR = np.exp(-np.square(_APART / BROAD) / 2)
 
 
 def kept_neutral(
@@ -56,7 +52,7 @@ def _in_murk(
     planes = local = output.reshape(2, GRID, GRID)
     weight = np.ones_like(planes[0])
     for _ in range(2):  # the second time without the things that stood out the first
-        local = planes - (_BLUR @ (planes * weight) @ _BLUR) / (_BLUR @ weight @ _BLUR)
+        local = planes - (BROADLY @ (planes * weight) @ BROADLY.T) / (BROADLY @ weight @ BROADLY.T)
         strength = np.square(2 * local / NEUTRAL).sum(0)
         weight = 1 / (1 + strength)
     strength = (strength + cv2.blur(strength, (3, 3))).ravel() / 2

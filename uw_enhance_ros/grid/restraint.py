@@ -18,6 +18,14 @@ BLOTCH, BLOTCH_GAIN = (1 / 255, 3 / 255), 2.5
 """Video keeps colour in steps of a level or two, which this gain leaves under notice."""
 MOST_MIXED = 1.0
 """Levels of luminance for each level of colour."""
+ROUNDING = 0.15 / 255
+"""What whole levels leave between a thumbnail's pixels. No contrast under this is real."""
+_APART = np.subtract.outer(*[np.arange(GRID, dtype=np.float32)] * 2)
+BROAD = 4.0
+"""Cells. What changes more slowly than this is the water's and the lamps', not a thing's."""
+BROADLY = np.exp(-np.square(_APART / BROAD) / 2)
+"""On both sides of a grid's plane, it blurs by that much."""
+BROADLY /= BROADLY.sum(1, keepdims=True)
 _TO_YUV = TO_YUV.numpy()
 
 
@@ -26,11 +34,12 @@ def worthwhile(
     thumbnail: np.ndarray,
     colours: np.ndarray,
     transmission: np.ndarray,
+    toe: np.ndarray | float,
     max_gain: float,
 ) -> np.ndarray:
     """A GRID×GRID×4 luminance row, with less gain in open water and beside a bright subject.
 
-    `colours` is the thumbnail's mean in each cell.
+    `colours` is the thumbnail's mean in each cell, and `toe` that knee's intercept.
     """
     side = len(thumbnail) // GRID
     levels, middle = (cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (thumbnail, colours))
@@ -40,6 +49,8 @@ def worthwhile(
     slope, mean = np.maximum(row[..., 0] + row[..., 1] + row[..., 2], 1), linear + row[..., 3]
 
     mean -= BRIGHTENING_UNDONE * np.maximum(mean - np.maximum(middle, BRIGHT), 0)
+    # Near anything dark the toe stops the picture from being darkened, which would leave patches.
+    mean += BROADLY @ np.maximum(middle + toe - mean, 0) @ BROADLY.T
     for_subject = np.maximum((HEADROOM - mean) / above, LEAST_GAIN)
     for_water = np.interp(cv2.blur(transmission, (5, 5)), FAINTEST, (WATER_GAIN, max_gain))
     share = np.minimum(np.minimum(for_subject, for_water, dtype=np.float32) / slope, 1)
@@ -56,7 +67,7 @@ def unmixed(row: np.ndarray, mean: np.ndarray, thumbnail: np.ndarray) -> np.ndar
     steps = (thumbnail[2:] - thumbnail[:-2]).reshape(-1, 3)
     own, *shared = _TO_YUV @ (steps.T @ (steps @ _TO_YUV[0]))
     excess = row[1:3] - row[1:3].clip(-MOST_MIXED, MOST_MIXED)
-    change = np.vstack([np.dot(shared, excess) / (own + np.float32(1e-6)), -excess])
+    change = np.vstack([np.dot(shared, excess) / (own + len(steps) * ROUNDING**2), -excess])
     return row + np.vstack([change, -(change * mean).sum(0)])
 
 

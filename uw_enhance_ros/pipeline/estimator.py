@@ -72,8 +72,9 @@ class Estimator:
         grid, transmission = self._checked(self._run, _as_batch(thumbnail))
         # A prior's map is too poor to say where there is nothing to lift.
         surfaces = transmission if model.transmission_source == "model" else transmission + 1
-        grid = limited(grid, thumbnail, surfaces, contrast, model.limits)
-        return Estimate(Coefficients(grid, view.knees()), transmission, view)
+        knees = view.knees()
+        grid = limited(grid, thumbnail, surfaces, contrast, model.limits, knees[0])
+        return Estimate(Coefficients(grid, knees), transmission, view)
 
     def carried_over(self, estimate: Estimate, view: View) -> Estimate:
         """A stand-in for another scene: an estimate's overall effect, without asking the model."""
