@@ -77,9 +77,18 @@ def test_a_value_that_is_not_a_number_is_not_hidden():
     assert np.isnan(run(np.full(20, np.nan, np.float32))[0]).all()
 
 
-def test_an_operation_that_it_lacks_is_named():
-    with pytest.raises(NotImplementedError, match="cumsum"):
-        recorded(lambda x: [x.cumsum(0)], torch.ones(4))
+@pytest.mark.parametrize(
+    ("name", "work"),
+    [
+        ("cumsum", lambda x: [x.cumsum(0)]),
+        ("__bool__", lambda x: [x if x[0] else 2 * x]),
+        ("__setitem__", lambda x: [x, x.__setitem__(0, 1)]),
+        ("add_", lambda x: [torch.ones(4).add_(x)]),
+    ],
+)
+def test_what_it_cannot_repeat_is_refused_by_name(name, work):
+    with pytest.raises(NotImplementedError, match=name):
+        recorded(work, torch.ones(4))
 
 
 def test_threads_get_their_own_answers():

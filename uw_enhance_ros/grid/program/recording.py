@@ -12,11 +12,14 @@ from uw_enhance_ros.grid.program.operations import OPERATIONS
 from uw_enhance_ros.grid.program.steps import STEPS
 from uw_enhance_ros.grid.program.table import Table
 
+QUERIES = ("__get__", "__len__", "dim", "numel", "size", "stride")
+"""Properties and the like, which do not depend on a tensor's values."""
+
 
 def recorded(
     work: Callable[..., Sequence[Tensor]], *examples: Tensor
 ) -> Callable[..., list[np.ndarray]]:
-    """`work` on arrays shaped like `examples`. It must not branch on a tensor's values."""
+    """`work` on arrays shaped like `examples`."""
     table = Table(examples)
     with _Recorder(table):
         results = work(*examples)
@@ -43,13 +46,16 @@ class _Recorder(TorchFunctionMode):
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
         result, name = func(*args, **(kwargs or {})), func.__name__
-        varies = self._table.varies
+        varies, results = self._table.varies, list(_tensors([result]))
+        if name in QUERIES or not any(map(varies, _tensors(args))):
+            return result
         is_in_place = name.endswith("_") and not name.endswith("__")
-        is_view = all(map(varies, _tensors([result]))) and not is_in_place
-        if not is_view and any(map(varies, _tensors(args))):
-            if (operation := OPERATIONS.get(name.strip("_"))) is None:
-                raise NotImplementedError(f"there are no steps for {name}")
-            operation(self._table, result, *args, **(kwargs or {}))
+        if results and all(map(varies, results)) and not is_in_place:
+            return result  # a view
+        operation = OPERATIONS.get(name.strip("_"))
+        if operation is None or (is_in_place and not varies(result)):
+            raise NotImplementedError(f"there are no steps for this use of {name}")
+        operation(self._table, result, *args, **(kwargs or {}))
         return result
 
 
