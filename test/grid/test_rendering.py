@@ -14,6 +14,7 @@ from uw_enhance_ros.grid.correction import GRID, LUMA
 from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
 from uw_enhance_ros.grid.limits import Limits, limited
 from uw_enhance_ros.grid.rendering import render
+from uw_enhance_ros.grid.restraint import Fine
 from uw_enhance_ros.pipeline.view import View
 from uw_enhance_ros.quality.underwater import to_lab
 
@@ -139,10 +140,10 @@ def uniform(matrix, offset):
     return (cell + np.zeros((GRID, GRID))).astype(np.float32)
 
 
-def through_limits(frame, grid, limits, with_toe=True):
+def through_limits(frame, grid, limits, knows_fine=True):
     view, clear = View(frame), np.ones((GRID, GRID), np.float32)
-    toe = view.knees()[0] if with_toe else -1.0
-    bounded = limited(grid, view.thumbnail(64), clear, 0, limits, toe)
+    fine = Fine(view.knees()[0], view.grain()) if knows_fine else Fine()
+    bounded = limited(grid, view.thumbnail(64), clear, 0, limits, fine)
     return rendered(frame, Coefficients(bounded, view.knees())) @ LUMA
 
 
@@ -164,7 +165,16 @@ def test_a_bright_floor_with_dark_lines_is_not_darkened_in_patches():
     frame[:, np.arange(640) % 150 < 8] = frame[np.arange(480) % 150 < 8] = 15
     floor = frame[..., 0] == 190
     patchy, even = (
-        through_limits(frame, uniform(np.eye(3), -0.12), Limits(20), with_toe)[floor].std()
-        for with_toe in (False, True)
+        through_limits(frame, uniform(np.eye(3), -0.12), Limits(20), knows_fine)[floor].std()
+        for knows_fine in (False, True)
     )
     assert even < patchy / 2
+
+
+def test_noise_is_denied_the_gain_that_a_faint_surface_gets():
+    noise = np.random.default_rng(0).normal(0, 1, (*steel().shape[:2], 1)).repeat(3, 2)
+    surface = cv2.GaussianBlur(steel() - steel().mean(), (0, 0), 1)
+    water, faint = ((110.5 + 1.5 * x / (x @ LUMA).std()).astype(np.uint8) for x in (noise, surface))
+    grid = uniform(12 * np.eye(3), -11 * 110 / 255)
+    gains = [through_limits(f, grid, Limits(20)).std() / (f @ LUMA).std() for f in (water, faint)]
+    assert gains[0] < 3.2 < 10 < gains[1]

@@ -12,7 +12,7 @@ import numpy as np
 from uw_enhance_ros.grid.contrast import stretched
 from uw_enhance_ros.grid.correction import GRID, TO_YUV
 from uw_enhance_ros.grid.neutral import kept_neutral
-from uw_enhance_ros.grid.restraint import muted, unmixed, worthwhile
+from uw_enhance_ros.grid.restraint import Fine, muted, unmixed, worthwhile
 
 MIN_SLOPE = 1.0
 """Of luminance, so that no mark comes out fainter than the camera saw it."""
@@ -54,12 +54,11 @@ def limited(
     transmission: np.ndarray,
     contrast: float,
     limits: Limits,
-    toe: np.ndarray | float = -1.0,
+    fine: Fine = Fine(),  # noqa: B008 (it cannot change)
 ) -> np.ndarray:
     """Stretch a grid's contrast, then bound its slopes without moving a cell's mean colour.
 
     `grid` is 12×GRID×GRID, `thumbnail` S×S×3 BGR in [0, 1], and `transmission` any size.
-    `toe` is the first of the knees that it will be rendered with; by default, one that never acts.
     """
     transmission = _shrunk(transmission, GRID)
     if len(thumbnail) > SIDE:
@@ -74,7 +73,7 @@ def limited(
     luminance = (rows[0].T @ _ROW_TO_BGR).reshape(GRID, GRID, 4)
     luminance = stretched(luminance, pixels, transmission, contrast)
     if limits.max_gain > Limits().max_gain:
-        luminance = worthwhile(luminance, thumbnail, colours, transmission, toe, limits.max_gain)
+        luminance = worthwhile(luminance, thumbnail, colours, transmission, fine, limits.max_gain)
     rows[0] = (luminance.reshape(-1, 4) @ _FROM_YUV).T
 
     if limits.max_colour_gain:

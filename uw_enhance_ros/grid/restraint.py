@@ -1,8 +1,11 @@
 """Holding high gains to where they show something."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
+from uw_enhance_ros.grid.area import halved
 from uw_enhance_ros.grid.correction import GRID, TO_YUV
 
 FAINTEST = (0.03, 0.055)
@@ -16,6 +19,8 @@ BRIGHT, BRIGHTENING_UNDONE = 0.7, 0.8
 """A cell that is lifted past this level loses most of that lift, which would only flatten it."""
 BLOTCH, BLOTCH_GAIN = (1 / 255, 3 / 255), 2.5
 """Video keeps colour in steps of a level or two, which this gain leaves under notice."""
+MOST_NOISE, NOISY_GAIN = 1 / 255, 3.0
+"""Gain stops where noise would come out at this size, but not under this gain."""
 MOST_MIXED = 1.0
 """Levels of luminance for each level of colour."""
 ROUNDING = 0.15 / 255
@@ -29,17 +34,26 @@ BROADLY /= BROADLY.sum(1, keepdims=True)
 _TO_YUV = TO_YUV.numpy()
 
 
+class Fine(NamedTuple):
+    """What a thumbnail is too small to show, for each cell. By default there is none."""
+
+    toe: np.ndarray | float = -1.0
+    """The intercept of that knee, which the darkest speck sets."""
+    grain: np.ndarray | float = 0.0
+    """The mean size of the finest detail, of 1."""
+
+
 def worthwhile(
     row: np.ndarray,
     thumbnail: np.ndarray,
     colours: np.ndarray,
     transmission: np.ndarray,
-    toe: np.ndarray | float,
+    fine: Fine,
     max_gain: float,
 ) -> np.ndarray:
     """A GRID×GRID×4 luminance row, with less gain in open water and beside a bright subject.
 
-    `colours` is the thumbnail's mean in each cell, and `toe` that knee's intercept.
+    `colours` is the thumbnail's mean in each cell.
     """
     side = len(thumbnail) // GRID
     levels, middle = (cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY) for picture in (thumbnail, colours))
@@ -50,13 +64,25 @@ def worthwhile(
 
     mean -= BRIGHTENING_UNDONE * np.maximum(mean - np.maximum(middle, BRIGHT), 0)
     # Near anything dark the toe stops the picture from being darkened, which would leave patches.
-    mean += BROADLY @ np.maximum(middle + toe - mean, 0) @ BROADLY.T
+    mean += BROADLY @ np.maximum(middle + fine.toe - mean, 0) @ BROADLY.T
     for_subject = np.maximum((HEADROOM - mean) / above, LEAST_GAIN)
     for_water = np.interp(cv2.blur(transmission, (5, 5)), FAINTEST, (WATER_GAIN, max_gain))
-    share = np.minimum(np.minimum(for_subject, for_water, dtype=np.float32) / slope, 1)
+    most = np.minimum(
+        np.minimum(for_subject, for_water, dtype=np.float32), _for_noise(levels, fine)
+    )
+    share = np.minimum(most / slope, 1)
     row = row * share[..., None]
     row[..., 3] = mean - linear * share
     return row
+
+
+def _for_noise(levels: np.ndarray, fine: Fine) -> np.ndarray:
+    """The most gain. A surface has as much detail in a coarse octave as in the finest, so what the
+    finest has beyond that is noise."""
+    levels = cv2.resize(levels, (2 * GRID, 2 * GRID), interpolation=cv2.INTER_AREA)
+    coarse = cv2.blur(halved(cv2.absdiff(levels, cv2.blur(levels, (3, 3)))), (3, 3))
+    noise = np.sqrt(np.maximum(np.square(fine.grain) - np.square(coarse), 1e-12))
+    return 1 / cv2.blur(np.minimum(noise / MOST_NOISE, 1 / NOISY_GAIN), (3, 3))
 
 
 def unmixed(row: np.ndarray, mean: np.ndarray, thumbnail: np.ndarray) -> np.ndarray:

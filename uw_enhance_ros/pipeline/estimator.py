@@ -20,6 +20,7 @@ from uw_enhance_ros.grid.devices import CPU, captured, on_gpu, one_thread
 from uw_enhance_ros.grid.fit import fit_uniform_grid
 from uw_enhance_ros.grid.limits import SIDE, limited
 from uw_enhance_ros.grid.program import recorded
+from uw_enhance_ros.grid.restraint import Fine
 from uw_enhance_ros.models import is_onnx
 from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.onnx.model import load_onnx
@@ -73,7 +74,9 @@ class Estimator:
         # A prior's map is too poor to say where there is nothing to lift.
         surfaces = transmission if model.transmission_source == "model" else transmission + 1
         knees = view.knees()
-        grid = limited(grid, thumbnail, surfaces, contrast, model.limits, knees[0])
+        grid = limited(
+            grid, thumbnail, surfaces, contrast, model.limits, Fine(knees[0], view.grain())
+        )
         return Estimate(Coefficients(grid, knees), transmission, view)
 
     def carried_over(self, estimate: Estimate, view: View) -> Estimate:

@@ -8,6 +8,7 @@ import cv2
 import numpy as np
 
 from uw_enhance_ros.grid.area import Area, halved
+from uw_enhance_ros.grid.correction import GRID
 from uw_enhance_ros.grid.knees import knees
 from uw_enhance_ros.pipeline.borders import picture_area
 from uw_enhance_ros.pipeline.sampling import CELL, GLARE, SAMPLE, sampled
@@ -77,6 +78,11 @@ class View:
     def knees(self) -> np.ndarray:
         """2×GRID×GRID intercepts of the roll-off."""
         return knees(self.sample, self._despeckled, self.ignored)
+
+    def grain(self) -> np.ndarray:
+        """GRID×GRID: the mean size, of 1, of what despeckling takes from green, in a few rows."""
+        taken = cv2.absdiff(self.sample[2::4], self._despeckled[2::4])[..., 1] * _LEVEL
+        return cv2.blur(cv2.resize(taken, (GRID, GRID), interpolation=cv2.INTER_AREA), (3, 3))
 
     def _cell_colours(self, sums: np.ndarray) -> np.ndarray:
         colours = sums[..., :3] * np.float32(1 / (255 * CELL**2))
