@@ -55,17 +55,17 @@ def random_camera(rng: Generator, light: np.ndarray, level: float, faithful: boo
     exposure = (level / float((grey ** (1 / GAMMA)).mean())) ** GAMMA
     shoulder, gamma = 0.0, 1.0
     if chance(rng, 0.4):
-        shoulder, gamma = rng.uniform(0, 0.7), log_uniform(rng, 0.8, 1.25)
+        shoulder, gamma = rng.uniform(0, 0.7), log_uniform(rng, 1 if faithful else 0.8, 1.25)
         exposure /= 1 - shoulder * level**GAMMA
     darkest, brightest = map(float, np.quantile(grey, (0.02, 0.95)))
     exposure = min(exposure, rng.uniform(0.7, 1.6) / (1 - shoulder) / brightest)
     x, y = coordinates(light.shape[1])
-    vignette = 1 / (1 + rng.uniform(0, 0.55) ** 2 * (x * x + y * y))
+    vignette = 1 / (1 + rng.uniform(0, 0.7) ** 2 * (x * x + y * y))
     plain = faithful or chance(rng, 0.55)
     saturation, black = (1.0, 0.0) if plain else (rng.uniform(0.95, 1.25), rng.uniform(0, 0.006))
     if not faithful and chance(rng, 0.3):
         black = -log_uniform(rng, 0.0005, 0.008)
-    elif not faithful and darkest < brightest / 4 and chance(rng, 0.35):  # automatic levels
+    elif darkest < brightest / 4 and chance(rng, 0.8 if faithful else 0.3):  # automatic levels
         black = rng.uniform(0.2, 0.8) * darkest * exposure
     # A lens and its port shade colours unevenly, which a gain of 20 makes plain.
     shading = 1 + (jitter(rng, 0.025) - 1) * (x * x + y * y - 0.7)

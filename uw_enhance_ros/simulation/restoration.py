@@ -26,10 +26,10 @@ LAMP_KEPT = 0.2
 """The same under lamps, of the frame's mean colour in levels."""
 WATER_KEPT = (0.4, 1.0)
 """The share of open water's colour that is left."""
-SHADING_KEPT = 0.22
+SHADING_KEPT = 0.42
 """The share of a daylit frame's broad shading and colour that is added back, so that it does not
 look flat: a network cannot always tell them from the water's, and would take them away too."""
-WELL_EXPOSED = 0.355
+WELL_EXPOSED = 0.325
 """The mean level that a picture is brought part of the way to; under lamps its subject is, to
 a little more, since what surrounds it stays dark."""
 TEXTURE = 0.104
@@ -61,7 +61,7 @@ def restored(wet: Submerged, water: Water, image: np.ndarray, veil: np.ndarray) 
         float((values * weight).sum() / weight.sum())
         for values in (luma(image), luma(scene) ** (1 / GAMMA))
     )
-    level += (0.8 if water.lamps else 0.2) * (WELL_EXPOSED + 0.095 * water.lamps - level)
+    level += (0.8 if water.lamps else 0.2) * (WELL_EXPOSED + 0.125 * water.lamps - level)
     scene = scene * ((level + 0.025) / max(own, 1e-3)) ** GAMMA
     scene = displayed(scene / (1 + scene.max(0) ** 3) ** (1 / 3))  # headroom for the highlights
     calm = _calm(veil, float(np.interp(blue / green, BLUE, WATER_KEPT)), 0.2 * water.lamps)

@@ -47,7 +47,7 @@ def simulate(rng: Generator, materials: Materials, side: int, water: Water | Non
     light = blurred(light, softness)
 
     empty = bool((scene.range == OPEN_WATER).all())
-    level = rng.uniform(0.33, 0.6) if dry or chance(rng, 0.65) else rng.uniform(0.1, 0.4)
+    level = rng.uniform(0.33, 0.6) if dry or chance(rng, 0.65) else log_uniform(rng, 0.08, 0.42)
     if chance(rng, 0.1):  # sunlit sand, a pool, or lamps close up
         level = rng.uniform(0.58, 0.78)
     if water.lamps:  # no camera exposes for black water

@@ -72,7 +72,7 @@ def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:
     sides = functional.binary_cross_entropy(is_surface, truly, 3.2 - 2.2 * truly)
     depth, true_depth = ((0.02 - (0.98 * t + 0.01).log()).log() for t in (estimate, truth))
     order = _correlation(depth, true_depth, (truth > 2 * NOTHING).float())
-    return error.abs().mean() + 0.55 * relative.abs().mean() + 0.25 * sides - 0.35 * order.mean()
+    return error.abs().mean() + 0.55 * relative.abs().mean() + 0.25 * sides - 0.5 * order.mean()
 
 
 def _invented_colour(given: Tensor, output: Tensor, target: Tensor) -> Tensor:
