@@ -69,8 +69,8 @@ def _with_particles(
     if chance(rng, 0.15 if lamps else 0.45):
         flanks = colour((1, 1, 1)) * float(luma(light).mean()) * rng.uniform(0, 0.5)
         return light + (flanks - light) * (particles.shadows(rng, side) * depth)
-    glow = wet.veil * log_uniform(rng, 0.05, 1)
-    if lamps:
+    glow = wet.veil * log_uniform(rng, 0.03, 1)
+    if lamps and chance(rng, 0.7):  # or the glow is brighter than the particles in it
         brightest = float(np.quantile(luma(light[:, ::4, ::4]), 0.9))
         tint = colour((0.75, 1, 1.1)) ** rng.uniform(-0.5, 1.5) * jitter(rng, 0.05)
         glow = glow + tint * wet.beams * brightest * log_uniform(rng, 0.03, 2)

@@ -14,7 +14,7 @@ from uw_enhance_ros.simulation.materials import GROUNDS, Kind, Material, Materia
 from uw_enhance_ros.simulation.shapes import OPEN_WATER, Surface
 
 DOWN = np.array([0.0, 1.0, 0.0])
-LAYOUTS = {"seabed": 0.33, "wall": 0.25, "propeller": 0.15, "structure": 0.16, "empty": 0.11}
+LAYOUTS = {"seabed": 0.34, "wall": 0.24, "propeller": 0.13, "structure": 0.14, "empty": 0.15}
 """With the share of scenes that each gets."""
 SILTED = {"seabed": 0.6, "structure": 0.3, "propeller": 0.2}
 """The share of those in which silt or slime has given everything one hue."""

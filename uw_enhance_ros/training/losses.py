@@ -40,7 +40,7 @@ def grid_loss(grid: Tensor, batch: Batch) -> Tensor:
     gap = _contrast(_detail(target)) - _contrast(detail)
     loss = (
         loss
-        + 0.06 * torch.maximum(1.6 * gap[:, 0], -gap[:, 0]).mean()
+        + 0.07 * torch.maximum(1.6 * gap[:, 0], -gap[:, 0]).mean()
         + 0.04 * torch.maximum(1.6 * gap[:, 1], -gap[:, 1]).mean()
     )
     loss = loss + _invented_colour(_yuv(clean), output, target)
@@ -48,7 +48,7 @@ def grid_loss(grid: Tensor, batch: Batch) -> Tensor:
     if batch.real < len(grid):
         seen = functional.adaptive_max_pool2d(batch.transmission.mean(1, keepdim=True), GRID)
         gain = grid[batch.real :, :, :3].square().sum((1, 2)).div(3).add(0.1).log() / 2
-        loss = loss + (gain.relu() * (0.001 + 0.04 * (1 - seen[:, 0] / NOTHING).relu())).mean()
+        loss = loss + (gain.relu() * (0.001 + 0.06 * (1 - seen[:, 0] / NOTHING).relu())).mean()
         # Gain that comes and goes from cell to cell looks like patches on the surface.
         loss = loss + 0.007 * (gain.diff(dim=1).abs().mean() + gain.diff(dim=2).abs().mean())
     return loss
