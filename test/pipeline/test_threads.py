@@ -45,12 +45,14 @@ def held(enhance):
 
 
 def test_frames_pass_a_slow_model_and_then_adopt_its_estimate(live):
-    tinted = cv2.add(scene(), (0, 0, 9, 0))
+    tinted = scene().copy()
+    tinted[:60] = cv2.add(tinted[:60], (0, 0, 18, 0))  # an even tint leaves this prior's map alone
     with held(live):
         assert [live(tinted, stamp).estimate_age for stamp in (1.25, 1.5)] == [0.25, 0.5]
     adopted = live(tinted, 1.75)
     assert adopted.estimate_age == 0.5
     own, first = live(tinted).transmission, live(scene()).transmission
+    assert np.abs(first - own).mean() > 0.002
     assert np.abs(adopted.transmission - own).mean() < np.abs(first - own).mean() / 2  # smoothed
     assert live(steel(), 2.0).estimate_age == 0  # a cut waits for its own estimate
 

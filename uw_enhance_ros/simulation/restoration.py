@@ -72,11 +72,12 @@ def restored(wet: Submerged, water: Water, image: np.ndarray, veil: np.ndarray) 
     if water.lamps:
         return _no_new_colour(target, image)
     broad = np.stack([smoothed(plane, 0.047) for plane in image])
-    target += SHADING_KEPT * (broad - broad.mean((1, 2), keepdims=True))
+    in_view = min(4 * float(cleared.mean()), 1)
+    target += SHADING_KEPT * in_view * (broad - broad.mean((1, 2), keepdims=True))
     # Water has taken the red, so a frame is darker than its scene; green has lost less.
     level = float(luma(image).mean())
     own = (level + float(image[1].mean())) / 2
-    level += (own + 0.42 * (WELL_EXPOSED - own) - level) * min(4 * float(cleared.mean()), 1)
+    level += (own + 0.42 * (WELL_EXPOSED - own) - level) * in_view
     return (target * (level / float(luma(target).mean() + 1e-3))).clip(0, 1)
 
 
