@@ -6,6 +6,8 @@ from functools import cache
 import av
 import cv2
 import numpy as np
+import pytest
+import torch
 from rosbags.rosbag2 import Reader, StoragePlugin, Writer
 
 from uw_enhance_ros.media.bags import types
@@ -16,6 +18,7 @@ from uw_enhance_ros.simulation.flyover import Flyover
 
 EPOCH = 1_750_000_000 * 10**9
 STEP = 33_333_333
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 @cache

@@ -6,12 +6,14 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import difference, steel
+from support import difference, needs_gpu, steel
 
 from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID, LUMA
 from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
+from uw_enhance_ros.grid.cuda_kernel import assembly
+from uw_enhance_ros.grid.cuda_renderer import CudaRenderer
 from uw_enhance_ros.grid.limits import Limits, limited
 from uw_enhance_ros.grid.rendering import render
 from uw_enhance_ros.grid.restraint import Fine
@@ -47,6 +49,23 @@ def by_torch(frame, coefficients):
         torch.from_numpy(coefficients.planes()),
     )
     return render(image[None].float(), planes[None])[0].permute(1, 2, 0).byte().numpy()
+
+
+@needs_gpu
+@given(seeds, st.integers(1, 90), st.integers(1, 700), st.integers(0, 9), st.floats(0, 1))
+def test_the_gpus_kernel_agrees_with_the_cpus(seed, height, width, bar, strength):
+    shape = height + 2 * bar, width + bar, 3
+    frame = np.random.default_rng(seed).integers(256, size=shape, dtype=np.uint8)
+    given = frame, wild_coefficients(frame, seed), Area(bar, bar + height, bar, bar + width)
+    renderers = CudaRenderer(torch.device("cuda", 0)), CpuRenderer()
+    assert difference(*(each(*given, strength, None) for each in renderers)).max() <= 1
+
+
+def test_the_gpus_kernel_is_written_without_a_gpu_and_moves_only_bytes():
+    lines = assembly().split()
+    assert lines.count(".entry") == 1
+    assert len([word for word in lines if word.startswith("st.")]) == 3
+    assert all(word.endswith("8") for word in lines if word.startswith("st."))
 
 
 @given(seeds, st.integers(1, 90), st.integers(1, 700))

@@ -1,20 +1,24 @@
 import shutil
+from itertools import islice
 
 import cv2
+import numpy as np
 import pytest
 import safetensors.torch
 import torch
 from gate_scenes import filmed, snow, water
-from support import hazed, scene, steel, write_video
+from support import hazed, needs_gpu, scene, steel, write_video
 
 from uw_enhance_ros import Enhancer
 from uw_enhance_ros.errors import DataError, WeightsError
+from uw_enhance_ros.simulation.materials import Materials
 from uw_enhance_ros.training.footage import Footage
 from uw_enhance_ros.training.loop import Run
 from uw_enhance_ros.training.options import Options
 from uw_enhance_ros.training.perceptual import Perceptual
+from uw_enhance_ros.training.series import Series
 
-CPU = torch.device("cpu")
+CPU, GPU = torch.device("cpu"), torch.device("cuda", 0)
 VGG = {16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 
 
@@ -63,10 +67,32 @@ def test_a_killed_run_resumes_to_the_same_weights(pairs, tmp_path, monkeypatch, 
     assert (tmp_path / f"killed/{model}.samples.jpg").exists()
 
 
-def test_training_learns(pairs, tmp_path):
-    run = Run(
-        Options("rovnet", pairs, val=pairs, steps=60, batch=4, scenes=1, simulated=0), tmp_path, CPU
-    )
+@needs_gpu
+@pytest.mark.parametrize("model", ["rovnet", "dlrnet", "uw_aae"])
+@pytest.mark.parametrize("devices", [(GPU, GPU), (GPU, CPU), (CPU, GPU)])
+def test_a_run_resumes_on_either_device(pairs, tmp_path, monkeypatch, model, devices):
+    options = Options(model, pairs, steps=14, batch=4, width=8, scenes=4, simulated=0.5)
+    step = Run._take_step
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(Run, "_take_step", lambda run: step(run) if run.step < 7 else 1 / 0)
+        Run(options, tmp_path, devices[0]).train()
+    resumed = Run(options, tmp_path, devices[1])
+    assert resumed.step == 6
+    resumed.train()
+    assert Enhancer(model=model, weights=str(tmp_path))(scene()).image.std() > 1
+
+
+def test_other_processes_simulate_the_same_frames():
+    series = Series(Materials(np.random.default_rng(0), [], 2), 3, 128, 64)
+    alone, shared = (list(islice(series.onwards(5, processes), 20)) for processes in (0, 2))
+    torch.testing.assert_close(shared, alone, rtol=0, atol=0)
+    assert not torch.equal(alone[0][0], alone[1][0])
+
+
+@pytest.mark.parametrize("device", [CPU, pytest.param(GPU, marks=needs_gpu)])
+def test_training_learns(pairs, tmp_path, device):
+    options = Options("rovnet", pairs, val=pairs, steps=60, batch=4, scenes=1, simulated=0)
+    run = Run(options, tmp_path, device)
     before = run.validate()["psnr"]
     run.train()
     assert run.validate()["psnr"] > before + 4

@@ -5,6 +5,7 @@ own vectoriser leaves it twice as slow, mostly in parting and joining the channe
 """
 
 from collections.abc import Sequence
+from struct import pack
 from typing import Any
 
 from llvmlite import ir
@@ -64,7 +65,7 @@ class Lanes:
         if isinstance(other, Lanes):
             return other.value
         kind, module = self.value.type, self._builder.module
-        if (name := f"uw_lanes_{kind.count}_of_{float(other)}") not in module.globals:
+        if (name := f"uw_lanes_{kind.count}_of_{pack('>f', other).hex()}") not in module.globals:
             number = ir.GlobalVariable(module, kind, name)
             number.linkage, number.initializer = "linkonce", kind([float(other)] * kind.count)
         return self._builder.load(module.globals[name])

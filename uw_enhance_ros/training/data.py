@@ -1,8 +1,10 @@
 """Training batches: simulated frames, and real pairs."""
 
 import math
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +15,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from uw_enhance_ros.errors import DataError
+from uw_enhance_ros.grid.devices import CPU
 from uw_enhance_ros.media.images import list_images, list_pairs, read_image
 from uw_enhance_ros.simulation.materials import Materials
-from uw_enhance_ros.simulation.samples import simulate
 from uw_enhance_ros.training.options import Options
+from uw_enhance_ros.training.series import Series
 
 FRAME_SIDE = 128
 """The largest thumbnail that a model takes."""
@@ -27,6 +30,8 @@ USES = 6
 FIRST_FRAMES = 256
 MOST_MATERIALS = 400
 """Of each kind; each takes half a megabyte."""
+PROCESSES = 16
+"""At most, to simulate frames for a GPU."""
 
 
 class Batch(NamedTuple):
@@ -85,9 +90,14 @@ class Data:
         if not albums and self._pairs is not None:
             albums = [list(self._pairs[:, 3:].permute(0, 2, 3, 1).contiguous().numpy())]
         variety = min(options.scenes // 8 + 1, MOST_MATERIALS)
-        self._materials = Materials(np.random.default_rng(options.seed), albums, variety)
-        self._frames = torch.empty(options.scenes, self._side, self._side, 3, dtype=torch.uint8)
-        self._truths = torch.empty(options.scenes, 9, options.size, options.size, dtype=torch.half)
+        materials = Materials(np.random.default_rng(options.seed), albums, variety)
+        self._series = Series(materials, options.seed, self._side, options.size)
+        self._coming: Iterator[tuple[Tensor, Tensor]] | None = None
+        # Training on the CPU wants the cores itself.
+        self._processes = 0 if device == CPU else min(len(os.sched_getaffinity(0)) - 1, PROCESSES)
+        pool = partial(torch.empty, options.scenes, device=device)
+        self._frames = pool(self._side, self._side, 3, dtype=torch.uint8)
+        self._truths = pool(9, options.size, options.size, dtype=torch.half)
         self._made = 0
 
     def batch(self, step: int, count: int, simulated: float) -> Batch:
@@ -96,9 +106,10 @@ class Data:
         if real < count:
             self._make(FIRST_FRAMES + math.ceil(step * self._options.batch / USES))
         chosen = torch.randint(max(min(self._made, len(self._frames)), 1), (count - real,))
+        chosen = chosen.to(self._device, non_blocking=True)
         frame, truth = self._frames[chosen].permute(0, 3, 1, 2), self._truths[chosen]
         turn = int(torch.randint(8, ()))
-        frame, truth = (_turned(x.to(self._device), turn) for x in (frame, truth))
+        frame, truth = _turned(frame, turn), _turned(truth, turn)
         clean, target, transmission = truth.float().chunk(3, 1)
         frame = frame * (1 / 255)
         if self._pairs is not None and real:
@@ -109,15 +120,16 @@ class Data:
         return Batch(frame, clean, target, real, transmission)
 
     def _make(self, total: int) -> None:
-        held, size = len(self._frames), self._options.size
-        for number in range(max(self._made, total - held), total):
-            rng = np.random.default_rng([self._options.seed, number])
-            frame, *truths = simulate(rng, self._materials, self._side)
-            self._frames[number % held] = torch.from_numpy(frame)
-            planes = np.concatenate(truths).reshape(-1, self._side)  # stacked, to shrink in one go
-            planes = cv2.resize(planes, (size, 9 * size), interpolation=cv2.INTER_AREA)
-            self._truths[number % held] = torch.from_numpy(planes).view(9, size, size)
-        self._made = max(self._made, total)
+        held = len(self._frames)
+        first = max(self._made, total - held)
+        if first >= total:
+            return
+        if first > self._made or self._coming is None:
+            self._coming = self._series.onwards(first, self._processes)
+        for number in range(first, total):
+            for pool, new in zip((self._frames, self._truths), next(self._coming), strict=True):
+                pool[number % held].copy_(new, non_blocking=True)
+        self._made = total
 
 
 def _turned(images: Tensor, turn: int) -> Tensor:

@@ -1,5 +1,7 @@
 """Losses that the recipes share. Images are B×3×S×S BGR in [0, 1]."""
 
+from functools import cache
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -15,6 +17,8 @@ STEERED = 0.1
 """About where a node that steers by the map draws its line between water and structure."""
 NOTHING = 0.02
 """A transmission under which there is only water to amplify."""
+_to_yuv = cache(TO_YUV.to)
+"""On each device, since a CUDA graph cannot copy it there."""
 
 
 def shrunk(image: Tensor, side: int) -> Tensor:
@@ -28,8 +32,10 @@ def shrunk(image: Tensor, side: int) -> Tensor:
 def grid_loss(grid: Tensor, batch: Batch) -> Tensor:
     """How far the picture that this grid gives is from what an inspector needs."""
     stride = batch.clean.shape[-1] // JUDGED_SIDE
-    row, column = torch.randint(stride, (2,)).tolist()
-    clean, target = (x[..., row::stride, column::stride] for x in (batch.clean, batch.target))
+    rows, columns = torch.arange(JUDGED_SIDE, device=grid.device) * stride + torch.randint(
+        stride, (2, 1), device=grid.device
+    )
+    clean, target = (x[..., rows[:, None], columns] for x in (batch.clean, batch.target))
     output, target = _yuv(recoloured(clean, grid)), _yuv(target)
     # Through the gains alone, or a network would pass off blotches in the offsets as contrast.
     detail = _yuv(recoloured(_detail(clean), functional.pad(grid[:, :, :3], (0, 0, 0, 0, 0, 1))))
@@ -91,7 +97,7 @@ def _invented_colour(given: Tensor, output: Tensor, target: Tensor) -> Tensor:
 
 
 def _yuv(image: Tensor) -> Tensor:
-    return (TO_YUV.to(image.device) @ image.flatten(2)).view_as(image)
+    return (_to_yuv(image.device) @ image.flatten(2)).view_as(image)
 
 
 def _detail(image: Tensor) -> Tensor:

@@ -32,7 +32,7 @@ def disturbed(thumbnail: Tensor) -> tuple[Tensor, Tensor]:
         thumbnail[:, :1, :, :1]
     )
     marks = rows * uniform(-0.018, 0.018) * ~has_lamp
-    marks = marks.transpose(2, 3) if torch.rand(()) < 0.5 else marks
+    marks = torch.where(uniform(0, 1) < 0.5, marks.transpose(2, 3), marks)
     changed = torch.lerp(thumbnail + marks, uniform(0.75, 1.08, 3), lamp).clamp(0, 1)
     near = functional.max_pool2d(functional.adaptive_max_pool2d(lamp, GRID), 3, 1, 1)
     return changed, (near == 0).float()
