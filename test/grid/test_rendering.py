@@ -15,7 +15,7 @@ from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
 from uw_enhance_ros.grid.cuda_kernel import assembly
 from uw_enhance_ros.grid.cuda_renderer import CudaRenderer
 from uw_enhance_ros.grid.limits import Limits, limited
-from uw_enhance_ros.grid.rendering import render
+from uw_enhance_ros.grid.rendering import shade
 from uw_enhance_ros.grid.restraint import Fine
 from uw_enhance_ros.pipeline.view import View
 from uw_enhance_ros.quality.underwater import to_lab
@@ -44,11 +44,10 @@ def rendered(frame, coefficients, strength=1.0):
 
 
 def by_torch(frame, coefficients):
-    image, planes = (
-        torch.from_numpy(frame).permute(2, 0, 1),
-        torch.from_numpy(coefficients.planes()),
-    )
-    return render(image[None].float(), planes[None])[0].permute(1, 2, 0).byte().numpy()
+    planes = torch.from_numpy(coefficients.planes())[None]
+    [wide] = torch.nn.functional.interpolate(planes, frame.shape[:2], mode="bilinear")
+    levels = shade(torch.from_numpy(frame).float().unbind(2), wide.__getitem__)
+    return torch.stack(levels, 2).byte().numpy()
 
 
 @needs_gpu
@@ -56,9 +55,9 @@ def by_torch(frame, coefficients):
 def test_the_gpus_kernel_agrees_with_the_cpus(seed, height, width, bar, strength):
     shape = height + 2 * bar, width + bar, 3
     frame = np.random.default_rng(seed).integers(256, size=shape, dtype=np.uint8)
-    given = frame, wild_coefficients(frame, seed), Area(bar, bar + height, bar, bar + width)
+    given = wild_coefficients(frame, seed), Area(bar, bar + height, bar, bar + width)
     renderers = CudaRenderer(torch.device("cuda", 0)), CpuRenderer()
-    assert difference(*(each(*given, strength, None) for each in renderers)).max() <= 1
+    assert difference(*(each.begin(frame)(*given, strength, None) for each in renderers)).max() <= 1
 
 
 def test_the_gpus_kernel_is_written_without_a_gpu_and_moves_only_bytes():

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -139,7 +140,7 @@ def break_the_device(enhance):
     def lost(*_):
         raise DeviceError("cuda:0 failed: it fell off the bus")
 
-    enhance._setup = replace(enhance._setup, renderer=lost)
+    enhance._setup = replace(enhance._setup, renderer=SimpleNamespace(begin=lambda _: lost))
 
 
 def test_auto_moves_to_the_cpu_when_the_gpu_fails(enhance):

@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import chain, pairwise
 
 import numpy as np
 
 from uw_enhance_ros.grid import kernel
 from uw_enhance_ros.grid.area import Area
-from uw_enhance_ros.grid.coefficients import Coefficients
+from uw_enhance_ros.grid.coefficients import Coefficients, Finish
 from uw_enhance_ros.grid.workers import Workers
 
 SHARE_PIXELS = 20_000
@@ -26,6 +26,9 @@ class CpuRenderer:
     def __init__(self) -> None:
         self._rows = kernel.ROWS.run
         self._helpers = Workers(THREADS - 1, "uw-render")
+
+    def begin(self, frame: np.ndarray) -> Finish:
+        return partial(self, frame)
 
     def __call__(
         self,

@@ -1,4 +1,4 @@
-"""What rendering means. CUDA runs `shade` on tensors, and the CPU's kernel is compiled from it.
+"""What rendering means. The CPU's kernel and the GPU's are both compiled from `shade`.
 
 A pixel goes through the grid's transform. Its luminance is then held between a toe and a shoulder,
 two lines of slope 1 through the darkest and brightest things near it, so a mark in a shadow or a
@@ -7,12 +7,7 @@ which leaves luminance as it is.
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any, Final
-
-import torch
-from torch import Tensor
-from torch.nn import functional
 
 from uw_enhance_ros.grid.correction import LUMA
 
@@ -31,12 +26,6 @@ PLANES: Final = 14
 """Coefficients a cell: the 3×4 transform, then the toe's and the shoulder's intercepts."""
 _TINY = 0.025
 """Levels of colour that keep a grey pixel from dividing by 0."""
-
-
-def render(image: Tensor, planes: Tensor, strength: Tensor | None = None) -> Tensor:
-    """Recolour B×3×H×W BGR levels by B×PLANES×GRID×GRID `Coefficients.planes`."""
-    wide = functional.interpolate(planes.contiguous(), image.shape[2:], mode="bilinear")
-    return torch.stack(shade(image.unbind(1), partial(wide.select, 1), strength), 1).floor_()
 
 
 def shade(pixel: Sequence[Any], c: Callable[[int], Any], strength: Any = None) -> list[Any]:

@@ -12,7 +12,6 @@ import torch
 
 from uw_enhance_ros.errors import DeviceError, EnhanceError, FrameError
 from uw_enhance_ros.grid.area import MAX_STILL_SIDE, Area, check_size
-from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
 from uw_enhance_ros.grid.cuda_renderer import CudaRenderer
 from uw_enhance_ros.grid.devices import CPU, choose_device
@@ -131,13 +130,18 @@ class Enhancer:
     def _enhance(
         self, setup: _Setup, frame: np.ndarray, stamp: float | None, out: np.ndarray | None
     ) -> Result:
-        still, ignore = stamp is None, setup.settings.ignore_regions
+        settings = setup.settings
+        still, ignore, strength = stamp is None, settings.ignore_regions, settings.strength
+        finish = setup.renderer.begin(frame) if settings.render == "grid" and strength else None
         view = View(frame, ignore, stamp or 0.0, None if still else self._previous)
         cut = still or is_cut(self._previous, view)
         if cut and view.bars_stamp != view.stamp:  # another scene may have other bars
             view = View(frame, ignore, view.stamp)
         estimate = _estimate(setup, view, still, cut)
-        image = _apply(setup, estimate.coefficients, frame, view.area, out)
+        if finish:
+            image = finish(estimate.coefficients, view.area, strength, out)
+        else:
+            image = _without_grid(setup, frame, view.area, out)
         if not still:
             self._previous = view
         return Result(
@@ -188,13 +192,11 @@ def _estimate(setup: _Setup, view: View, still: bool, cut: bool) -> Estimate:
     return setup.smoother(estimate, view, settings.smoothing, cut or setup.pacer.starts_over)
 
 
-def _apply(
-    setup: _Setup, coefficients: Coefficients, frame: np.ndarray, area: Area, out: np.ndarray | None
+def _without_grid(
+    setup: _Setup, frame: np.ndarray, area: Area, out: np.ndarray | None
 ) -> np.ndarray:
-    """The enhanced image: the only step that touches every pixel."""
+    """The frame itself, or blended with the method's own pixels."""
     settings = setup.settings
-    if settings.render == "grid" and settings.strength > 0:
-        return setup.renderer(frame, coefficients, area, settings.strength, out)
     image = np.empty_like(frame) if out is None else out
     image[:] = frame
     if settings.strength > 0:

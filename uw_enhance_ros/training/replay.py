@@ -33,6 +33,6 @@ class Replayed:
             return
         places, replay = self._kept
         for place, new in zip(places, batch, strict=True):
-            if isinstance(place, Tensor):
+            if isinstance(place, Tensor) and isinstance(new, Tensor):
                 place.copy_(new)
         replay()

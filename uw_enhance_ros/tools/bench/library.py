@@ -3,10 +3,12 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import torch
 
 from uw_enhance_ros.models.baseline import baseline
 from uw_enhance_ros.pipeline.enhancer import Enhancer
@@ -32,10 +34,18 @@ def enhancer_table(
         for model in models:
             enhancer = stack.enter_context(Enhancer(**{**settings, "model": model}))
             contenders[f"{model} on {enhancer.device}"] = enhancer
+        if enhancer.device != "cpu":
+            contenders["to the GPU and back"] = partial(_there_and_back, enhancer.device)
         sizes = footage.VGA, footage.HD, footage.UHD
         columns = [_timed(contenders, size, clips or [None]) for size in sizes]
     heading = ["Mean ms (99th percentile), times the baseline's speed", *map(footage.name, sizes)]
     yield table(heading, zip(contenders, *columns, strict=True))
+
+
+def _there_and_back(device: str, frame: np.ndarray, _: float) -> None:
+    """From the caller's memory, and back into pinned memory, as the renderer does."""
+    torch.from_numpy(frame).to(device, non_blocking=True).to("cpu", non_blocking=True)
+    torch.cuda.synchronize(device)
 
 
 def _timed(contenders: Contenders, size: footage.Size, clips: Sequence[Path | None]) -> list[str]:
