@@ -31,7 +31,7 @@ FIRST_FRAMES = 256
 MOST_MATERIALS = 400
 """Of each kind; each takes half a megabyte."""
 PROCESSES = 16
-"""At most, to simulate frames for a GPU."""
+"""At most, to simulate frames on the cores that training leaves."""
 
 
 class Batch(NamedTuple):
@@ -93,8 +93,8 @@ class Data:
         materials = Materials(np.random.default_rng(options.seed), albums, variety)
         self._series = Series(materials, options.seed, self._side, options.size)
         self._coming: Iterator[tuple[Tensor, Tensor]] | None = None
-        # Training on the CPU wants the cores itself.
-        self._processes = 0 if device == CPU else min(len(os.sched_getaffinity(0)) - 1, PROCESSES)
+        spare = len(os.sched_getaffinity(0)) - (torch.get_num_threads() if device == CPU else 1)
+        self._processes = max(min(spare, PROCESSES), 0)
         pool = partial(torch.empty, options.scenes, device=device)
         self._frames = pool(self._side, self._side, 3, dtype=torch.uint8)
         self._truths = pool(9, options.size, options.size, dtype=torch.half)
