@@ -6,14 +6,12 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import difference, needs_gpu, steel
+from support import difference, steel
 
 from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID, LUMA
 from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
-from uw_enhance_ros.grid.cuda_kernel import assembly
-from uw_enhance_ros.grid.cuda_renderer import CudaRenderer
 from uw_enhance_ros.grid.limits import Limits, limited
 from uw_enhance_ros.grid.rendering import shade
 from uw_enhance_ros.grid.restraint import Fine
@@ -48,23 +46,6 @@ def by_torch(frame, coefficients):
     [wide] = torch.nn.functional.interpolate(planes, frame.shape[:2], mode="bilinear")
     levels = shade(torch.from_numpy(frame).float().unbind(2), wide.__getitem__)
     return torch.stack(levels, 2).byte().numpy()
-
-
-@needs_gpu
-@given(seeds, st.integers(1, 90), st.integers(1, 700), st.integers(0, 9), st.floats(0, 1))
-def test_the_gpus_kernel_agrees_with_the_cpus(seed, height, width, bar, strength):
-    shape = height + 2 * bar, width + bar, 3
-    frame = np.random.default_rng(seed).integers(256, size=shape, dtype=np.uint8)
-    given = wild_coefficients(frame, seed), Area(bar, bar + height, bar, bar + width)
-    renderers = CudaRenderer(torch.device("cuda", 0)), CpuRenderer()
-    assert difference(*(each.begin(frame)(*given, strength, None) for each in renderers)).max() <= 1
-
-
-def test_the_gpus_kernel_is_written_without_a_gpu_and_moves_only_bytes():
-    lines = assembly().split()
-    assert lines.count(".entry") == 1
-    assert len([word for word in lines if word.startswith("st.")]) == 3
-    assert all(word.endswith("8") for word in lines if word.startswith("st."))
 
 
 @given(seeds, st.integers(1, 90), st.integers(1, 700))

@@ -46,17 +46,23 @@ def recolour(
 @cache
 def assembly() -> str:
     """The kernel as PTX."""
-    module, floats = ir.Module(), _FLOAT.as_pointer()
-    takes = _BYTE.as_pointer(), floats, floats, floats, _WORD, _WORD, _FLOAT
-    function = ir.Function(module, ir.FunctionType(ir.VoidType(), takes), _NAME)
-    function.calling_convention = "ptx_kernel"
-    _write(ir.IRBuilder(function.append_basic_block()), *function.args)
+    module = written()
     with global_compiler_lock:  # LLVM's state is shared with Numba
         binding.initialize_all_targets()
         binding.initialize_all_asmprinters()
         machine = binding.Target.from_triple(_TRIPLE).create_target_machine(OLDEST_GPU)
         module.triple, module.data_layout = _TRIPLE, str(machine.target_data)
         return str(machine.emit_assembly(binding.parse_assembly(str(module))))
+
+
+def written() -> ir.Module:
+    """The kernel as LLVM takes it."""
+    module, floats = ir.Module(), _FLOAT.as_pointer()
+    takes = _BYTE.as_pointer(), floats, floats, floats, _WORD, _WORD, _FLOAT
+    function = ir.Function(module, ir.FunctionType(ir.VoidType(), takes), _NAME)
+    function.calling_convention = "ptx_kernel"
+    _write(ir.IRBuilder(function.append_basic_block()), *function.args)
+    return module
 
 
 def _write(builder: ir.IRBuilder, *given: ir.Value) -> None:
