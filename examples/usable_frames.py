@@ -17,6 +17,8 @@ from sensor_msgs.msg import Image
 TOPICS = {"image": Image, "transmission": Image, "quality": DiagnosticArray}
 STRUCTURE = 0.15
 """The transmission from which a pixel is structure, and not open water."""
+FAINTEST = 0.05
+"""In heavy murk nothing reaches that. The nearest surfaces then count, down to this."""
 LEAST_SHARE = 0.01
 """Of the frame. Less structure than this may be a fish."""
 DEAD_BAND = 0.1
@@ -25,7 +27,11 @@ DEAD_BAND = 0.1
 
 def steering(transmission: np.ndarray) -> str:
     """Towards the middle of the structure in an H×W map."""
-    rows, columns = np.nonzero(transmission >= STRUCTURE)
+    step = len(transmission) // 128 + 1  # the map holds no more detail than that
+    transmission = transmission[::step, ::step]
+    far, near = np.quantile(transmission, (0.05, 0.95))
+    murky = max(2 * far, FAINTEST) < near < STRUCTURE
+    rows, columns = np.nonzero(transmission >= (0.75 * near if murky else STRUCTURE))
     share = len(rows) / transmission.size
     if share < LEAST_SHARE:
         return f"hold: structure in {share:.1%}"

@@ -44,3 +44,10 @@ def test_the_example_steers_towards_the_structure(structure, said):
     transmission = np.full((20, 40), 0.14, np.float32)
     transmission[structure] = 0.16
     assert runpy.run_path(str(EXAMPLE))["steering"](transmission) == said
+
+
+@pytest.mark.parametrize(("nearest", "said"), [(0.1, "steer left"), (0.04, "hold")])
+def test_in_heavy_murk_the_example_follows_the_nearest_surface(nearest, said):
+    transmission = np.full((20, 40), 0.01, np.float32)
+    transmission[:, :10] = nearest
+    assert runpy.run_path(str(EXAMPLE))["steering"](transmission).startswith(said)
