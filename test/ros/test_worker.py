@@ -15,7 +15,7 @@ from support import scene, steel
 
 from uw_enhance_ros import Enhancer
 from uw_enhance_ros.pipeline import estimator
-from uw_enhance_ros.ros import health, worker
+from uw_enhance_ros.ros import health, outputs, worker
 from uw_enhance_ros.ros.messages import nanoseconds
 
 EXTRAS = "transmission", "quality", "preview/compressed"
@@ -155,9 +155,7 @@ def test_a_failure_is_counted_against_the_part_that_failed(rig, monkeypatch, par
             nan = torch.full((1,), torch.nan)
             patch.setattr(rig.node._enhancer._setup.estimator, "_run", lambda *_: (nan, nan))
         else:
-            patch.setattr(
-                rig.node._worker._outputs._publishers["image"], "publish", lambda _: 1 / 0
-            )
+            patch.setattr(outputs, "publish_image", lambda *_: 1 / 0)
         report = rig.health(saying(f"{part} failures: "), lambda: rig.send(scene()))
     assert {"model": "not finite", "output": "division by zero"}[part] in report.message
     assert [name for name in health.FAILURES if int(values(report)[name])] == [f"{part}_failures"]

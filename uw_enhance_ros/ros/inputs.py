@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import SubscriptionEventCallbacks
-from sensor_msgs.msg import CameraInfo
+from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import Header
 
 from uw_enhance_ros.media.topics import base_topic, info_topic
 from uw_enhance_ros.ros import transports
+from uw_enhance_ros.ros.raw_images import TakingImages
 from uw_enhance_ros.settings import NodeSettings
 
 DEPTH = 3
@@ -26,7 +27,7 @@ class Arrival(NamedTuple):
     """A frame, with all that held when it came."""
 
     message: Any
-    """An Image, a CompressedImage, a packet of video, or the frame decoded from one."""
+    """A RawImage, a CompressedImage, a packet of video, or the frame decoded from one."""
     header: Header
     time: float
     """Seconds on the steady clock."""
@@ -144,6 +145,7 @@ class MatchingSubscription:
                 self.topic,
                 partial(self._receive, reliable),
                 qos(reliable, latched, self._depth),
+                callback_group=TakingImages() if self._kind is Image else None,
                 # rclpy would warn of a mismatch that the next refresh puts right.
                 event_callbacks=SubscriptionEventCallbacks(
                     use_default_callbacks=self._reliability != "auto"

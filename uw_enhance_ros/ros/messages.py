@@ -1,7 +1,5 @@
 """Filling image messages without the per-element conversion that assigning to `data` costs."""
 
-from typing import Any
-
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -21,25 +19,6 @@ TOPICS = {
 """The node's outputs, under its own name."""
 VIDEO_TOPIC = "image/foxglove"
 """One more, where its message package is installed."""
-LAYOUTS: dict[str, tuple[Any, tuple[int, ...]]] = {
-    "bgr8": (np.uint8, (3,)),
-    "32FC1": (np.float32, ()),
-}
-
-
-class Canvas:
-    """An Image to draw straight into. It is reused, since `publish` is done with it on return."""
-
-    def __init__(self, encoding: str) -> None:
-        self.message = Image(encoding=encoding)
-
-    def pixels(self, height: int, width: int) -> np.ndarray:
-        """The message's own memory, at this size."""
-        encoding = self.message.encoding
-        dtype, channels = LAYOUTS[encoding]
-        if (self.message.height, self.message.width) != (height, width):
-            self.message = image_message(np.zeros((height, width, *channels), dtype), encoding)
-        return np.frombuffer(self.message.data, dtype).reshape(height, width, *channels)
 
 
 def image_message(pixels: np.ndarray, encoding: str = "bgr8") -> Image:

@@ -8,7 +8,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.publisher import PublisherEventCallbacks
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage
 from std_msgs.msg import Header
 
 from uw_enhance_ros.errors import SettingError
@@ -18,7 +18,8 @@ from uw_enhance_ros.quality.preview import preview
 from uw_enhance_ros.quality.scores import Quality
 from uw_enhance_ros.quality.status import Status
 from uw_enhance_ros.ros.inputs import qos
-from uw_enhance_ros.ros.messages import TOPICS, VIDEO_TOPIC, Canvas, jpeg_message
+from uw_enhance_ros.ros.messages import TOPICS, VIDEO_TOPIC, jpeg_message
+from uw_enhance_ros.ros.raw_images import publish_image
 from uw_enhance_ros.ros.transports import VIDEO_DEPTH, message_class
 from uw_enhance_ros.ros.video_output import VideoOutput
 from uw_enhance_ros.settings import NodeSettings
@@ -33,7 +34,7 @@ class Outputs:
             topic: node.create_publisher(kind, f"~/{topic}", qos(reliable), event_callbacks=events)
             for topic, kind in TOPICS.items()
         }
-        self._image, self._map = Canvas("bgr8"), Canvas("32FC1")
+        self._canvases: dict[type, np.ndarray] = {}
         self._budget, self._wanted = JpegBudget(), set[str]()
         self._video: VideoOutput | None = None
         try:
@@ -52,12 +53,15 @@ class Outputs:
         """Whether any of these topics, or with none named any at all, has a subscriber."""
         return bool(self._wanted.intersection(topics or self._publishers))
 
-    def canvas(self, frame: np.ndarray) -> np.ndarray:
-        """Where the enhanced `frame` must be rendered for `publish_image`."""
-        return self._image.pixels(*frame.shape[:2])
+    def canvas(self, shape: tuple[int, ...], kind: type = np.uint8) -> np.ndarray:
+        """An array to draw in, which is the last one of its kind while the size stays."""
+        if kind not in self._canvases or self._canvases[kind].shape != shape:
+            self._canvases[kind] = np.empty(shape, kind)
+        return self._canvases[kind]
 
-    def publish_image(self, header: Header, info: CameraInfo | None) -> None:
-        self._send("image", header, lambda: self._image.message)
+    def publish_image(self, header: Header, result: Result, info: CameraInfo | None) -> None:
+        if self.wanted("image"):
+            publish_image(self._publishers["image"], header, result.image, "bgr8")
         if info is not None:
             self._send("camera_info", header, lambda: copy.copy(info))
 
@@ -76,12 +80,10 @@ class Outputs:
             self._video.publish(header, result.image, settings.video_mbit)
 
     def publish_maps(self, header: Header, result: Result, settings: NodeSettings) -> None:
-        def drawn(reverse: bool) -> Image:
-            result.draw_map(self._map.pixels(*result.map_shape(settings.map_scale)), reverse)
-            return self._map.message
-
-        self._send("transmission", header, lambda: drawn(False))
-        self._send("rmt", header, lambda: drawn(True))
+        for topic in filter(self.wanted, ("transmission", "rmt")):
+            values = self.canvas(result.map_shape(settings.map_scale), np.float32)
+            result.draw_map(values, reverse=topic == "rmt")
+            publish_image(self._publishers[topic], header, values, "32FC1")
 
     def publish_quality(self, header: Header, quality: Quality) -> None:
         self._send(

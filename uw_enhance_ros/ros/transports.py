@@ -9,6 +9,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from std_msgs.msg import Header
 
 from uw_enhance_ros.errors import SettingError
+from uw_enhance_ros.ros.raw_images import RawImage
 
 PICTURES = {"raw": Image, "compressed": CompressedImage}
 VIDEO = {
@@ -53,7 +54,7 @@ def header_of(message: Any) -> Header:
 
 def codec_name(message: Any) -> str | None:
     """None unless the message is a packet of video."""
-    if isinstance(message, Image | CompressedImage):
+    if isinstance(message, RawImage | CompressedImage):
         return None
     return message.encoding if hasattr(message, "encoding") else message.format
 

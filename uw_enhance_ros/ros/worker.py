@@ -2,13 +2,14 @@
 
 import time
 from dataclasses import replace
+from functools import partial
 
 import av
 import numpy as np
 from rclpy.impl.rcutils_logger import RcutilsLogger
-from sensor_msgs.msg import Image
 
 from uw_enhance_ros.errors import FrameError
+from uw_enhance_ros.grid.workers import Workers
 from uw_enhance_ros.media.mailbox import Mailbox
 from uw_enhance_ros.media.pixels import MessageDecoder
 from uw_enhance_ros.media.topics import stamp_seconds
@@ -18,8 +19,9 @@ from uw_enhance_ros.pipeline.result import Result
 from uw_enhance_ros.quality.gate import UsabilityGate
 from uw_enhance_ros.ros.health import Health
 from uw_enhance_ros.ros.inputs import Arrival
-from uw_enhance_ros.ros.messages import nanoseconds
+from uw_enhance_ros.ros.messages import VIDEO_TOPIC, nanoseconds
 from uw_enhance_ros.ros.outputs import Outputs
+from uw_enhance_ros.ros.raw_images import RawImage
 from uw_enhance_ros.ros.transports import codec_name
 from uw_enhance_ros.ros.video_input import VideoInput
 
@@ -42,6 +44,7 @@ class Worker:
         self._decoder, self._convert, self._gate = MessageDecoder(), Converter(), UsabilityGate()
         self._judged = self._previewed = 0.0  # when each was last done, on the steady clock
         self._cut_since_judged = False
+        self._encoder = Workers(1, "uw-encode")
         self._mailbox = Mailbox(self._process)
         self._video = VideoInput(self._offer, self._fail, health)
 
@@ -63,7 +66,7 @@ class Worker:
         try:
             self._outputs.count_subscribers()
             needed = self._outputs.wanted() or started - self._judged >= JUDGING_PERIOD
-            if not needed and not isinstance(message, Image):
+            if not needed and not isinstance(message, RawImage):
                 return  # a raw frame is cheap to decode, which keeps the count of bad frames
             self._decoder.bit_depth = arrival.settings.bit_depth
             frame = (self._convert if isinstance(message, av.VideoFrame) else self._decoder)(
@@ -74,12 +77,11 @@ class Worker:
 
             blamed = "model_failures"
             stamp = stamp_seconds(nanoseconds(arrival.header), round(arrival.time * 1e9))
-            result = self._enhancer(frame, stamp, out=self._outputs.canvas(frame))
+            result = self._enhancer(frame, stamp, out=self._outputs.canvas(frame.shape))
             self._cut_since_judged |= result.cut
 
             blamed = "output_failures"
-            self._publish_image(arrival, result)
-            self._publish_extras(arrival, frame, result, started)
+            self._publish(arrival, frame, result, started)
         except Exception as error:
             self._fail(error, blamed)
 
@@ -91,9 +93,23 @@ class Worker:
             self._health.count(blamed, cause=str(error) or repr(error))
             self._log.error(f"dropped a frame: {error!r}", throttle_duration_sec=LOG_PERIOD)
 
-    def _publish_image(self, arrival: Arrival, result: Result) -> None:
+    def _publish(self, arrival: Arrival, frame: np.ndarray, result: Result, started: float) -> None:
+        """The image first. Encoding it takes as long as the extras, so the two share the time."""
+        outputs = self._outputs
+        outputs.publish_image(arrival.header, result, arrival.info)
+        encode = partial(self._publish_encoded, arrival, result)
+        extras = partial(self._publish_extras, arrival, frame, result, started)
+        if not outputs.wanted("image/compressed", VIDEO_TOPIC):
+            encode()
+            return extras()
+        encoding = self._encoder.submit(encode)
+        try:
+            extras()
+        finally:
+            encoding.result()  # the next frame is drawn over this one
+
+    def _publish_encoded(self, arrival: Arrival, result: Result) -> None:
         header, outputs = arrival.header, self._outputs
-        outputs.publish_image(header, arrival.info)
         outputs.publish_compressed(header, result, arrival.settings, self._health.period)
         outputs.publish_video(header, result, arrival.settings)
         if outputs.wanted():
@@ -138,4 +154,6 @@ class Worker:
     def close(self, timeout: float) -> bool:
         """Returns whether the thread finished in time."""
         self._video.close()
-        return self._mailbox.close(timeout)
+        if finished := self._mailbox.close(timeout):
+            self._encoder.close()
+        return finished

@@ -10,7 +10,7 @@ import time
 from array import array
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from itertools import count, cycle
 from pathlib import Path
 from typing import Any
@@ -22,7 +22,6 @@ from uw_enhance_ros.ros.inputs import qos
 from uw_enhance_ros.ros.messages import (
     TOPICS,
     VIDEO_TOPIC,
-    Canvas,
     image_message,
     nanoseconds,
     set_stamp,
@@ -108,17 +107,18 @@ def _visit(namespace: str) -> None:
 
 
 def pass_through(namespace: str, topics: Sequence[str]) -> None:
-    """The least a Python node can do with a raw frame, and publish these topics at their sizes."""
+    """Forwards a raw frame with rclpy, and publishes the other topics blank, at their sizes."""
     node = LightNode("uw_enhance", namespace)
     publishers = {t: node.create_publisher(TOPICS[t], f"~/{t}", qos(True)) for t in topics}
-    maps, blanks = Canvas("32FC1"), {topic: TOPICS[topic]() for topic in topics}
+    blanks = {topic: TOPICS[topic]() for topic in topics}
+    blank_map = cache(lambda *shape: image_message(np.zeros(shape, np.float32), "32FC1"))
     for topic, size in JPEG_BYTES.items():
         if topic in blanks:
             blanks[topic].data.frombytes(bytes(size))
 
     def forward(frame: Image) -> None:
-        maps.pixels(frame.height, frame.width)
-        messages = blanks | {"image": frame, "transmission": maps.message, "rmt": maps.message}
+        blank = blank_map(frame.height, frame.width)
+        messages = blanks | {"image": frame, "transmission": blank, "rmt": blank}
         for topic, publisher in publishers.items():
             messages[topic].header = frame.header
             publisher.publish(messages[topic])
