@@ -1,4 +1,7 @@
-PYTHON ?= python3
+# A sourced ROS is built for the system's Python. Without one, ROS comes as wheels, and
+# .python-version is the newest that they and ONNX Runtime are built for.
+PREFERRED := $(if $(ROS_DISTRO),,$(shell command -v python$$(cat .python-version)))
+PYTHON ?= $(or $(PREFERRED),python3)
 # Beside a sourced ROS the environment is built differently, so the stamp names which it was.
 READY := .venv/.ready-$(or $(ROS_DISTRO),wheels)
 
@@ -6,7 +9,7 @@ READY := .venv/.ready-$(or $(ROS_DISTRO),wheels)
 
 venv: $(READY)
 
-$(READY): setup.py constraints.txt scripts/make_venv.py
+$(READY): .python-version setup.py constraints.txt scripts/make_venv.py
 	$(PYTHON) scripts/make_venv.py $@
 
 # Through the environment and unexpanded, so that a file's name is never read as a command.

@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import sysconfig
 import venv
 from importlib import metadata
 from importlib.util import find_spec
@@ -43,7 +44,9 @@ def beside_ros() -> None:
 
 def main(stamp: Path) -> None:
     sourced = bool(os.environ.get("ROS_DISTRO"))
-    made_for_another = any(other != stamp for other in VENV.glob(".ready-*"))
+    made_for_another = any(other != stamp for other in VENV.glob(".ready-*")) or any(
+        other.name != f"python{sysconfig.get_python_version()}" for other in VENV.glob("lib/python*")
+    )
     venv.create(VENV, sourced, clear=made_for_another, symlinks=True, with_pip=True)
     (VENV / "COLCON_IGNORE").touch()
     print("installing into .venv; the first time takes a few minutes", flush=True)

@@ -40,6 +40,7 @@ class Series(Dataset[tuple[Tensor, Tensor]]):
             AT_A_TIME,
             sampler=count(first),
             num_workers=processes,
+            multiprocessing_context="fork",  # which shares the materials, and does not copy them
             pin_memory=torch.cuda.is_available(),
             generator=torch.Generator(),
         )
