@@ -45,7 +45,8 @@ def beside_ros() -> None:
 def main(stamp: Path) -> None:
     sourced = bool(os.environ.get("ROS_DISTRO"))
     made_for_another = any(other != stamp for other in VENV.glob(".ready-*")) or any(
-        other.name != f"python{sysconfig.get_python_version()}" for other in VENV.glob("lib/python*")
+        other.name != f"python{sysconfig.get_python_version()}"
+        for other in VENV.glob("lib/python*")
     )
     venv.create(VENV, sourced, clear=made_for_another, symlinks=True, with_pip=True)
     (VENV / "COLCON_IGNORE").touch()

@@ -32,8 +32,8 @@ def pull(enhance: Method, picture: np.ndarray) -> Figures:
     lamp[8:34, 8:34] = 255
     boxed = enhance(np.pad(picture, ((32, 32), (0, 0), (0, 0)))).image[32:-32]
     return {
-        "lamp_pull": cv2.absdiff(enhance(lamp).image, plain)[96:, 96:].mean(),
-        "letterbox_pull": cv2.absdiff(boxed, plain).mean(),
+        "lamp_pull": float(cv2.absdiff(enhance(lamp).image, plain)[96:, 96:].mean()),
+        "letterbox_pull": float(cv2.absdiff(boxed, plain).mean()),
     }
 
 

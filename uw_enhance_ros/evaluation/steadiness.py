@@ -51,7 +51,7 @@ def _ramp(enhance: Method, picture: np.ndarray) -> Figures:
 def _lamp_pulls(enhance: Method, picture: np.ndarray) -> list[float]:
     plain = enhance(picture).image
     lit = (cv2.circle(picture.copy(), LAMP_CENTRE, LAMP_RADIUS, lamp, -1) for lamp in LAMPS)
-    return [cv2.absdiff(enhance(each).image, plain)[FAR_FROM_LAMP].mean() for each in lit]
+    return [float(cv2.absdiff(enhance(each).image, plain)[FAR_FROM_LAMP].mean()) for each in lit]
 
 
 def _mean_levels(enhance: Method, picture: np.ndarray, exposures: np.ndarray) -> np.ndarray:

@@ -1,5 +1,7 @@
 """UIQM of an H×W×3 uint8 BGR picture. It rewards noise and oversaturation."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -20,9 +22,9 @@ def _colourfulness(image: np.ndarray) -> float:
     means, variances = [], []
     for opponent in (r - g, (r + g) / 2 - b):
         ordered, trim = np.sort(opponent.ravel()), opponent.size // 10
-        means.append(ordered[trim:-trim].mean())
+        means.append(float(ordered[trim:-trim].mean()))
         variances.append(np.square(opponent - means[-1]).mean())
-    return float(-0.0268 * np.hypot(*means) + 0.1586 * np.sqrt(sum(variances)))
+    return float(-0.0268 * math.hypot(*means) + 0.1586 * np.sqrt(sum(variances)))
 
 
 def _sharpness(image: np.ndarray) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import (
     BmpImagePlugin,
     ExifTags,
+    Image,
     ImageFile,
     ImageOps,
     JpegImagePlugin,
@@ -19,10 +20,10 @@ from PIL import (
 )
 
 from uw_enhance_ros.errors import FrameError
-from uw_enhance_ros.grid.area import check_size
+from uw_enhance_ros.grid.area import MAX_STILL_SIDE, check_size
 from uw_enhance_ros.media.levels import Levels, float_levels
 
-# Pillow's own `open` would warn or raise about a huge picture before we could name our limit.
+Image.MAX_IMAGE_PIXELS = MAX_STILL_SIDE**2  # Pillow's own limit is lower than ours
 _HEADERS: dict[bytes, type[ImageFile.ImageFile]] = {
     rb"\xff\xd8": JpegImagePlugin.JpegImageFile,
     rb"\x89PNG": PngImagePlugin.PngImageFile,
@@ -62,6 +63,9 @@ def decode_payload(payload: bytes, levels: Levels, max_side: int, upright: bool)
             picture = _pixels(payload, header, upright)
     except FrameError:
         raise
+    except Image.DecompressionBombError:
+        limit = f"the limit is {max_side} pixels a side"
+        raise FrameError(f"the {reader.format} is far too large; {limit}") from None
     except (*_MALFORMED, cv2.error):
         raise broken from None
     if picture is None:

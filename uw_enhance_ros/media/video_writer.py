@@ -17,6 +17,7 @@ from uw_enhance_ros.media.kinds import CONTAINERS
 from uw_enhance_ros.media.recording import EARLIEST_DATE, Frame, VideoTime
 from uw_enhance_ros.media.video.clock import BACKWARD
 from uw_enhance_ros.media.video.colours import EXACT
+from uw_enhance_ros.media.video.opening import open_container
 from uw_enhance_ros.media.video.reader import Video
 from uw_enhance_ros.media.video.tracks import Tracks
 from uw_enhance_ros.media.video.yuv import BT709, to_yuv420
@@ -172,5 +173,5 @@ def _fill_in(path: Path, note: bytes) -> None:
 
 
 def video_note(path: Path) -> str | None:
-    with av.open(str(path.absolute()), metadata_errors="replace") as container:
+    with open_container(str(path.absolute())) as container:
         return {key.lower(): value for key, value in container.metadata.items()}.get("comment")

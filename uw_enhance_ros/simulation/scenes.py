@@ -96,7 +96,8 @@ class _Stage:
     def wall(self) -> Iterator[Part]:
         """A hull, a quay or a tank's floor, from square on to a glancing view."""
         rng = self._rng
-        kind: Kind = rng.choice(["hull", "paint", "clutter", "ground"], p=[0.4, 0.18, 0.34, 0.08])
+        kinds: tuple[Kind, ...] = "hull", "paint", "clutter", "ground"
+        kind = kinds[rng.choice(len(kinds), p=[0.4, 0.18, 0.34, 0.08])]
         tilt = 0.07 if chance(rng, 0.7) else 0.8
         normal = self._ahead + rng.normal(0, tilt, 3)
         if tilt > 0.5 and kind == "hull":

@@ -14,6 +14,7 @@ from av.stream import Disposition
 from uw_enhance_ros.errors import FrameError
 from uw_enhance_ros.grid.area import check_size
 from uw_enhance_ros.media.video.fragments import Fragments
+from uw_enhance_ros.media.video.opening import open_container
 from uw_enhance_ros.media.video.structure import Asf, Avi, Flv, Matroska, Structure
 from uw_enhance_ros.media.video.transport import TransportStream
 
@@ -93,7 +94,7 @@ class Demuxer:
 
     def _open(self, file: BinaryIO) -> InputContainer:
         try:
-            return av.open(file, "r", metadata_errors="replace")
+            return open_container(file)
         except READ_ERRORS:
             if not self._fragments.exist:
                 raise

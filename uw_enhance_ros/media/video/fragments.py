@@ -9,6 +9,7 @@ from typing import BinaryIO
 import av
 from av.container import InputContainer
 
+from uw_enhance_ros.media.video.opening import open_container
 from uw_enhance_ros.media.video.structure import Mp4
 
 LONGEST_HEADER = 2**20
@@ -52,4 +53,4 @@ class Fragments:
         self, number: int | None, data: bytes
     ) -> Iterator[tuple[int | None, InputContainer]]:
         with suppress(av.FFmpegError):
-            yield number, av.open(io.BytesIO(data), "r", "mp4", metadata_errors="replace")
+            yield number, open_container(io.BytesIO(data), "mp4")

@@ -144,5 +144,6 @@ def _describe(track: Any) -> str:
     if track.type == "attachment":
         return f"attachment ({track.name})"
     if track.type == "data":
-        return f"data track ({track.metadata.get('handler_name', '').strip() or track.name})"
+        handler = track.metadata.get("handler_name", "").encode(errors="replace").decode()
+        return f"data track ({handler.strip() or track.name})"
     return f"{track.name if track.codec_context else 'unknown'} {track.type} track"

@@ -39,13 +39,9 @@ class Worker:
 
     def __init__(self, plan: Plan) -> None:
         plan.prepare()
-        from PIL import Image
-
-        from uw_enhance_ros.grid.area import MAX_STILL_SIDE
         from uw_enhance_ros.offline.process import Processor
         from uw_enhance_ros.pipeline.enhancer import Enhancer
 
-        Image.MAX_IMAGE_PIXELS = MAX_STILL_SIDE**2  # Pillow's own limit is lower than ours
         policy = OverwritePolicy(plan.inputs, plan.overwrite)  # of this machine's file numbers
         self._plan, self._enhancer = plan, Enhancer(**plan.settings)
         self._processor = Processor(self._enhancer, plan.choices, policy)
