@@ -78,8 +78,8 @@ def write(
     muxing = {"fflags": "+bitexact", **(muxing or {})}
     with av.open(str(path), "w", container_options=muxing) as container:
         video = container.add_stream(codec, RATE, encoder_options(codec, **options))
-        video.width, video.height = WIDTH, HEIGHT
-        video.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        video.codec_context.width, video.codec_context.height = WIDTH, HEIGHT
+        video.codec_context.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         audio = sound and container.add_stream(sound, 48000, layout="mono", bit_rate=32000)
         for number, time in zip(numbers, times, strict=True):
             container.mux(video.encode(frame(number, time)))

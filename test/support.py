@@ -111,7 +111,7 @@ def write_video(path, pictures=None, times=None, audio=False, rotation=0):
     with av.open(str(path), "w") as container:
         container.metadata["creation_time"] = "2026-03-04T05:06:07.000000Z"
         stream = container.add_stream("libx264", 25, {"crf": "10", "preset": "ultrafast"})
-        stream.height, stream.width = pictures[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
         stream.time_base = stream.codec_context.time_base = Fraction(1, 1000)
         if rotation:
             stream.set_display_rotation(rotation)

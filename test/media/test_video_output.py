@@ -170,7 +170,7 @@ def test_subtitle_files_are_taken_as_they_were_saved(tmp_path):
 def still(path, image, aspect):
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", RATE, {"crf": "10", "bf": "0"})
-        stream.height, stream.width = image.shape[:2]
+        stream.codec_context.height, stream.codec_context.width = image.shape[:2]
         stream.codec_context.sample_aspect_ratio = aspect
         for number in range(5):
             frame = av.VideoFrame.from_ndarray(image, "bgr24")

@@ -132,7 +132,7 @@ def test_gstreamer_sees_each_codec_that_a_restarting_camera_sends(tmp_path):
         ("udp://127.0.0.1:{port}", "127.0.0.1:{port}", "give the viewer's address"),
         ("udp://127.0.0.1:{port}", "udp://:{port}", "give the viewer's address"),
         ("udp://127.0.0.1:{port}", "udp://127.0.0.1:99999", "Port out of range"),
-        ("udp://a..b:{port}", "udp://127.0.0.1:{port}", "empty or too long"),
+        ("udp://a..b:{port}", "udp://127.0.0.1:{port}", "label empty"),
         ("udp://0.0.0.0:{port}", "udp://127.0.0.1:{port}", "its own output"),
         ("UDP://localhost:{port}", "udp://127.0.0.1:{port}", "its own output"),
     ],

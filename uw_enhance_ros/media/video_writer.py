@@ -69,17 +69,17 @@ class VideoWriter:
 
     def write(self, frame: Frame, picture: np.ndarray) -> None:
         """Add an H×W×3 BGR picture at the time of `frame`."""
-        stream = self._stream
+        stream, context = self._stream, self._stream.codec_context
         timed = frame.origin if self._source and isinstance(frame.origin, VideoTime) else None
         aspect = timed.pixel_aspect if timed else Fraction(1)
         if self._last is None:
             self._start(frame, picture, timed.time_base if timed else TIME_BASE, aspect)
-        if picture.shape[:2] != (stream.height, stream.width):
-            picture = _fitted(picture, aspect / self._aspect, stream.width, stream.height)
+        if picture.shape[:2] != (context.height, context.width):
+            picture = _fitted(picture, aspect / self._aspect, context.width, context.height)
         encoded = self._yuv(picture)
         pts = timed.pts - round(self._skipped / timed.time_base) if timed else self._pts(frame.time)
         encoded.pts = self._last = pts
-        encoded.time_base = stream.codec_context.time_base
+        encoded.time_base = context.time_base
         self._container.mux(stream.encode(encoded))
         while self._early:
             self.copy(self._early.pop(0))
@@ -99,11 +99,11 @@ class VideoWriter:
             self._container.close()
 
     def _yuv(self, picture: np.ndarray) -> av.VideoFrame:
-        if self._stream.pix_fmt == "yuv420p":
+        if (layout := self._stream.codec_context.pix_fmt) == "yuv420p":
             return to_yuv420(picture)
         return self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(picture), "bgr24"),
-            format=self._stream.pix_fmt,
+            format=layout,
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,
             interpolation=Interpolation.AREA | EXACT,
@@ -126,8 +126,8 @@ class VideoWriter:
 
     def _start(self, frame: Frame, picture: np.ndarray, base: Fraction, aspect: Fraction) -> None:
         stream, context = self._stream, self._stream.codec_context
-        stream.height, stream.width = picture.shape[:2]
-        stream.pix_fmt = "yuv444p" if stream.height % 2 or stream.width % 2 else "yuv420p"
+        context.height, context.width = picture.shape[:2]
+        context.pix_fmt = "yuv444p" if context.height % 2 or context.width % 2 else "yuv420p"
         stream.time_base = context.time_base = base
         context.colorspace = context.color_primaries = context.color_trc = BT709
         context.color_range, context.thread_type = ColorRange.MPEG, "FRAME"

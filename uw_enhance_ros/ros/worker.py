@@ -32,6 +32,7 @@ LONGEST_SKIP = 0.5
 two a second."""
 LOG_PERIOD = 5.0
 """Seconds between lines about dropped frames, so that a broken camera cannot flood the log."""
+ENCODED = ("image/compressed", VIDEO_TOPIC, "preview/compressed")
 
 
 class Worker:
@@ -94,34 +95,40 @@ class Worker:
             self._log.error(f"dropped a frame: {error!r}", throttle_duration_sec=LOG_PERIOD)
 
     def _publish(self, arrival: Arrival, frame: np.ndarray, result: Result, started: float) -> None:
-        """The image first. Encoding it takes as long as the extras, so the two share the time."""
+        """The image first. What is encoded takes as long as the rest, and has its own thread."""
         outputs = self._outputs
         outputs.publish_image(arrival.header, result, arrival.info)
-        encode = partial(self._publish_encoded, arrival, result)
-        extras = partial(self._publish_extras, arrival, frame, result, started)
-        if not outputs.wanted("image/compressed", VIDEO_TOPIC):
+        took = time.monotonic() - started
+        encode = partial(self._publish_encoded, arrival, frame, result, took)
+        if not outputs.wanted(*ENCODED):
             encode()
-            return extras()
+            return self._publish_extras(arrival, frame, result, took)
         encoding = self._encoder.submit(encode)
         try:
-            extras()
+            self._publish_extras(arrival, frame, result, took)
         finally:
             encoding.result()  # the next frame is drawn over this one
 
-    def _publish_encoded(self, arrival: Arrival, result: Result) -> None:
+    def _publish_encoded(
+        self, arrival: Arrival, frame: np.ndarray, result: Result, image_took: float
+    ) -> None:
         header, outputs = arrival.header, self._outputs
         outputs.publish_compressed(header, result, arrival.settings, self._health.period)
         outputs.publish_video(header, result, arrival.settings)
+        now = time.monotonic()
         if outputs.wanted():
-            self._health.count("published", time.monotonic() - arrival.time)
+            self._health.count("published", now - arrival.time)
+        if not self._gives_way(image_took, now - self._previewed):
+            outputs.publish_preview(header, frame, result, arrival.settings)
+            self._previewed = now
 
     def _publish_extras(
-        self, arrival: Arrival, frame: np.ndarray, result: Result, started: float
+        self, arrival: Arrival, frame: np.ndarray, result: Result, image_took: float
     ) -> None:
-        """Maps and quality, then the preview. Each may give way to the next frame's image."""
+        """Maps and quality, unless they give way to the next frame's image."""
         header, outputs, now = arrival.header, self._outputs, time.monotonic()
         wanted = outputs.wanted("transmission", "rmt", "quality")
-        if self._gives_way(now - started, now - self._judged):
+        if self._gives_way(image_took, now - self._judged):
             if wanted:
                 self._health.count("skipped_extras")
             return
@@ -134,9 +141,6 @@ class Worker:
             self._judged, self._cut_since_judged = now, False
             self._health.picture_problem = quality.problem
             outputs.publish_quality(header, quality)
-        if not self._gives_way(now - started, now - self._previewed):
-            outputs.publish_preview(header, frame, result, arrival.settings)
-            self._previewed = now
 
     def _gives_way(self, image_took: float, since_last: float) -> bool:
         # Only if that can save the next frame: with a model slower than the camera it cannot.

@@ -187,7 +187,9 @@ def _configure(context: Any, threads: int) -> int:
     if context.name != "h264":
         # H.264's marks the frames that it had to patch. Told to stop at errors, it would also
         # stop at the harmless ones of open groups.
-        context.options = {"err_detect": "crccheck+explode", "max_frame_delay": "1"}
+        context.options = {"err_detect": "crccheck+explode"}
+    if context.name == "libdav1d":
+        context.options |= {"max_frame_delay": "1"}
     if context.name not in ("h264", "hevc"):
         context.thread_type = "SLICE"
         return 0

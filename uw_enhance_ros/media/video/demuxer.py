@@ -57,9 +57,9 @@ class Demuxer:
             if not videos:
                 raise FrameError("it has no video track")
             self.video: Any = videos[0]
-            if not self.video.codec_context or not self.video.width:
+            if not (codec := self.video.codec_context) or not codec.width:
                 raise FrameError("its video is in an unknown format, or has no whole key frame")
-            check_size(self.video.width, self.video.height)
+            check_size(codec.width, codec.height)
             self._structure = (
                 TransportStream(layout, self.video.id)
                 if self.format == "mpegts"

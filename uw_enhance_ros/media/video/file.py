@@ -146,7 +146,7 @@ class VideoFile:
 def _kind(track: Any) -> tuple[Any, ...]:
     """What must be the same in two files for one's packets to follow the other's."""
     context = track.codec_context
-    sound = (track.sample_rate, track.channels) if context and track.type == "audio" else ()
+    sound = (context.sample_rate, context.channels) if context and track.type == "audio" else ()
     return track.type, context and context.name, track.time_base, *sound
 
 

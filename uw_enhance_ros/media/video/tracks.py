@@ -29,7 +29,7 @@ class Tracks:
                 continue
             if track.type != "video" and _can_hold(output.format.name, track):
                 self._tracks[track.index] = _Copied(output.add_stream_from_template(track), track)
-            elif track.type == "audio" and track.codec_context and track.sample_rate:
+            elif track.type == "audio" and track.codec_context and track.codec_context.sample_rate:
                 self._tracks[track.index] = _Converted(output, track)
                 source.remark(f"its {kind} was converted to AAC, since {suffix} cannot hold it")
             elif track.disposition & Disposition.attached_pic:
@@ -78,12 +78,14 @@ class _Copied:
 
 class _Converted(_Copied):
     def __init__(self, output: Any, track: Any) -> None:
-        self._decoder, channels = track.codec_context, track.channels
-        self._rate = track.sample_rate if track.sample_rate in AAC_RATES else 48000
+        self._decoder = track.codec_context
+        rate, channels = self._decoder.sample_rate, self._decoder.channels
+        self._rate = rate if rate in AAC_RATES else 48000
         self._layout = {1: "mono", 4: "4.0", 6: "5.1", 8: "7.1"}.get(channels, "stereo")
         super().__init__(output.add_stream("aac", self._rate, layout=self._layout), track)
-        self._stream.bit_rate = min(AAC_BITS, 4 * self._rate) * self._stream.channels
-        self._stream.codec_context.time_base = Fraction(1, self._rate)
+        encoder = self._stream.codec_context
+        encoder.bit_rate = min(AAC_BITS, 4 * self._rate) * encoder.channels
+        encoder.time_base = Fraction(1, self._rate)
         self._resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}
 
     def packets(self, packet: Any) -> list[Any]:

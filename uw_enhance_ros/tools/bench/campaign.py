@@ -96,7 +96,7 @@ def _second(folder: Path, clip: Path | None) -> Path:
     options |= {name: str(BIT_RATE) for name in ("maxrate", "bufsize")}
     with av.open(str(path := folder / "second.mov"), "w") as container:
         stream: Any = container.add_stream("libx264", RATE, options, bit_rate=BIT_RATE)
-        stream.width, stream.height = footage.HD
+        stream.codec_context.width, stream.codec_context.height = footage.HD
         for picture in islice(cycle(footage.frames(footage.HD, clip)), RATE):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
         container.mux(stream.encode())

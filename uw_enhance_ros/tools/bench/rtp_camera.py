@@ -42,8 +42,8 @@ def payloads(pictures: Sequence[np.ndarray], codec: str) -> list[list[bytes]]:
         sink, "w", "rtp", container_options={"rtpflags": "skip_rtcp"}, buffer_size=DATAGRAM_SIZE
     ) as container:
         stream: Any = container.add_stream(encoder, RATE, options)
-        stream.height, stream.width = pictures[0].shape[:2]
-        stream.pix_fmt = "yuvj420p" if codec == "JPEG" else "yuv420p"
+        stream.codec_context.height, stream.codec_context.width = pictures[0].shape[:2]
+        stream.codec_context.pix_fmt = "yuvj420p" if codec == "JPEG" else "yuv420p"
         stream.codec_context.thread_count = 1  # or JPEG gets restart markers, which go unannounced
         stream.codec_context.flags &= ~av.codec.context.Flags.global_header
         for picture in [*pictures, None]:
