@@ -19,7 +19,8 @@ STEERING = ("image", "transmission", "quality")
 FLAT_OUT = 150
 """Frames a second. The camera shares the processor, so the faster it is, the less is left."""
 HALF_A_CORE = """
-import time
+import signal, time
+signal.signal(signal.SIGINT, signal.SIG_DFL)
 while True:
     until = time.process_time() + 0.05
     while time.process_time() < until:
