@@ -18,7 +18,7 @@ from uw_enhance_ros.ros.raw_images import TakingImages, publish_image
 from uw_enhance_ros.ros.running import LightNode, spinning
 from uw_enhance_ros.tools.probe import wait_until
 
-texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=300)
+texts = st.text(max_size=300).map(lambda text: text.replace("\0", ""))
 words = st.integers(0, 2**32 - 1)
 
 
