@@ -53,11 +53,16 @@ def grid_loss(grid: Tensor, batch: Batch) -> Tensor:
     loss = loss + 0.1 * _blotchiness(grid, clean)
     if batch.real < len(grid):
         seen = functional.adaptive_max_pool2d(batch.transmission.mean(1, keepdim=True), GRID)
-        gain = grid[batch.real :, :, :3].square().sum((1, 2)).div(3).add(0.1).log() / 2
+        gain = log_gain(grid[batch.real :])
         loss = loss + (gain.relu() * (0.001 + 0.06 * (1 - seen[:, 0] / NOTHING).relu())).mean()
         # Gain that comes and goes from cell to cell looks like patches on the surface.
         loss = loss + 0.007 * (gain.diff(dim=1).abs().mean() + gain.diff(dim=2).abs().mean())
     return loss
+
+
+def log_gain(grid: Tensor) -> Tensor:
+    """B×GRID×GRID."""
+    return grid[:, :, :3].square().sum((1, 2)).div(3).add(0.1).log() / 2
 
 
 def transmission_loss(transmission: Tensor, batch: Batch) -> Tensor:

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from uw_enhance_ros.grid.correction import cell_means, recoloured
 from uw_enhance_ros.training.data import Batch
-from uw_enhance_ros.training.losses import grid_loss, shrunk, transmission_loss
+from uw_enhance_ros.training.losses import grid_loss, log_gain, shrunk, transmission_loss
 from uw_enhance_ros.training.recipes.base import Recipe
 from uw_enhance_ros.training.steadiness import DISTURBED, disturbed, swayed
 
@@ -24,11 +24,13 @@ class RovNetRecipe(Recipe):
         grids, maps = grids.float(), maps.float()
         grid = grids[:count]
         moved = swayed(grid[::DISTURBED] - grids[count:], batch.clean[::DISTURBED])
+        # Among particles, a gain that swings shows even where the clean picture is flat.
+        swung = (log_gain(grid[::DISTURBED]) - log_gain(grids[count:])).abs()[:, None]
         shifted = cell_means((maps[:count:DISTURBED] - maps[count:]).abs())
         loss = (
             grid_loss(grid, batch)
             + 0.4 * transmission_loss(maps[:count], batch)
-            + (elsewhere * (moved + 0.1 * shifted)).mean()
+            + (elsewhere * (1.7 * moved + 0.12 * swung + 0.15 * shifted)).mean()
         )
         if self.options.perceptual:
             loss = loss + 0.05 * self.perceptual([recoloured(batch.clean, grid)], batch.target)
