@@ -1,23 +1,26 @@
 """The GPU's kernel beside the CPU's: on a GPU, and compiled for this processor instead."""
 
 import ctypes
+from contextlib import nullcontext
 from functools import cache
 from itertools import product
+from types import SimpleNamespace
 
 import numpy as np
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from llvmlite import binding
 from support import difference, needs_gpu
 
+from uw_enhance_ros.grid import cuda_kernel, cuda_renderer
 from uw_enhance_ros.grid.area import Area
 from uw_enhance_ros.grid.coefficients import Coefficients
 from uw_enhance_ros.grid.correction import GRID
 from uw_enhance_ros.grid.cpu_renderer import CpuRenderer
-from uw_enhance_ros.grid.cuda_kernel import BLOCK, assembly, written
+from uw_enhance_ros.grid.cuda_kernel import assembly, written
 from uw_enhance_ros.grid.cuda_renderer import CudaRenderer
-from uw_enhance_ros.grid.kernel import places
 
 REGISTERS = ("ctaid.y", "ctaid.x", "tid.x")
 
@@ -29,7 +32,7 @@ def jobs(draw):
     frame = rng.integers(256, size=(height + 2 * bar, width + 2 * bar, 3), dtype=np.uint8)
     grid = rng.normal(0, 0.5, (12, GRID, GRID)) + np.eye(3, 4).reshape(12, 1, 1)
     knees = rng.uniform(0, 0.3, (2, GRID, GRID)) * [[[-1]], [[1]]]
-    coefficients = Coefficients(grid.astype(np.float32), knees.astype(np.float32))
+    coefficients = Coefficients(grid.astype(np.float32), knees)
     return frame, coefficients, Area(bar, bar + height, bar, bar + width), draw(st.floats(0, 1))
 
 
@@ -51,20 +54,31 @@ def on_this_processor():
     return engine
 
 
-@given(jobs())
-def test_its_threads_together_give_the_cpus_picture(job):
-    frame, coefficients, area, strength = job
-    engine, out = on_this_processor(), frame.copy()
-    takes = *[ctypes.c_void_p] * 4, ctypes.c_int, ctypes.c_int, ctypes.c_float
+def launch_here(_name, _function, columns, rows, _z, threads, *rest):
+    """What the driver does with a launch, one thread after another."""
+    engine, takes = (
+        on_this_processor(),
+        [*[ctypes.c_void_p] * 4, *[ctypes.c_int] * 2, ctypes.c_float],
+    )
     thread = ctypes.CFUNCTYPE(None, *takes)(engine.get_function_address("recolour"))
+    given = [kind.from_address(address) for kind, address in zip(takes, rest[4], strict=True)]
     y, block, x = (
         ctypes.c_int.from_address(engine.get_global_value_address(f"place{n}")) for n in range(3)
     )
-    arrays = area.of(out), coefficients.planes(), places(area.height), places(area.width)
-    given = *(array.ctypes.data for array in arrays), out.strides[0], area.width, strength
-    for place in product(range(area.height), range(-(-area.width // BLOCK)), range(BLOCK)):
+    for place in product(range(rows), range(columns), range(threads)):
         y.value, block.value, x.value = place
         thread(*given)
+
+
+@given(jobs())
+def test_its_threads_together_give_the_cpus_picture(job):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cuda_kernel, "_call", launch_here)
+        patch.setattr(cuda_kernel, "_loaded", lambda _: None)
+        patch.setattr(cuda_renderer, "on_gpu", lambda *_: nullcontext())
+        patch.setattr(torch.cuda, "current_stream", lambda: SimpleNamespace(cuda_stream=0))
+        finish = CudaRenderer(torch.device("cpu")).begin(job[0].copy())
+        out = finish(*job[1:], np.empty_like(job[0]))
     assert difference(out, CpuRenderer()(*job, None)).max() <= 1
 
 

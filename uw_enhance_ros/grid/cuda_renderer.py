@@ -46,7 +46,9 @@ class CudaRenderer:
         parts = coefficients.planes().ravel(), places(area.height), places(area.width)
         image = sending.result()
         with on_gpu(self._device, "render"):
-            tables = self._sent(np.concatenate(parts)).split([len(part) for part in parts])
+            tables = self._sent(np.concatenate(parts, dtype=np.float32)).split(
+                [len(part) for part in parts]
+            )
             planes, downs, acrosses = tables
             picture = image[area.top : area.bottom, area.left : area.right]
             recolour(picture, planes, downs, acrosses, strength)

@@ -83,7 +83,7 @@ def on_gpu(device: torch.device, purpose: str) -> Iterator[None]:
         with in_use, torch.cuda.stream(stream), torch.inference_mode():
             yield
             stream.synchronize()
-    except RuntimeError as error:
+    except (RuntimeError, OSError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise DeviceError(f"{device} failed: {cause}") from error
 
