@@ -7,7 +7,7 @@ from torch.nn import functional
 from uw_enhance_ros.grid.correction import GRID, cell_means, recoloured
 from uw_enhance_ros.training.losses import JUDGED_SIDE, shrunk
 
-DISTURBED = 4
+DISTURBED = 5
 """One frame in this many is seen twice."""
 
 

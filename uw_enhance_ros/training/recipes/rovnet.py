@@ -30,7 +30,7 @@ class RovNetRecipe(Recipe):
         loss = (
             grid_loss(grid, batch)
             + 0.4 * transmission_loss(maps[:count], batch)
-            + (elsewhere * (3 * moved + 0.25 * swung + 0.25 * shifted)).mean()
+            + (elsewhere * (1.7 * moved + 0.12 * swung + 0.15 * shifted)).mean()
         )
         if self.options.perceptual:
             loss = loss + 0.05 * self.perceptual([recoloured(batch.clean, grid)], batch.target)
