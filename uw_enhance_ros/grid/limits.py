@@ -73,7 +73,7 @@ def limited(
     luminance = (rows[0].T @ _ROW_TO_BGR).reshape(GRID, GRID, 4)
     luminance = stretched(luminance, pixels, transmission, contrast)
     if limits.max_gain > Limits().max_gain:
-        luminance = worthwhile(luminance, thumbnail, colours, transmission, fine, limits.max_gain)
+        luminance = worthwhile(luminance, thumbnail, colours, fine)
     rows[0] = (luminance.reshape(-1, 4) @ _FROM_YUV).T
 
     if limits.max_colour_gain:

@@ -8,10 +8,6 @@ import numpy as np
 from uw_enhance_ros.grid.area import halved
 from uw_enhance_ros.grid.correction import GRID, TO_YUV
 
-FAINTEST = (0.03, 0.055)
-"""Transmissions between which a scene's detail, of a level or so, rises out of the noise."""
-WATER_GAIN = 2.0
-"""Enough for a mark where the map sees only water."""
 HEADROOM, LEAST_GAIN = 0.8, 1.8
 """The level that a bright subject is kept under, as long as that leaves this much gain. Past the
 shoulder it would have none."""
@@ -44,14 +40,9 @@ class Fine(NamedTuple):
 
 
 def worthwhile(
-    row: np.ndarray,
-    thumbnail: np.ndarray,
-    colours: np.ndarray,
-    transmission: np.ndarray,
-    fine: Fine,
-    max_gain: float,
+    row: np.ndarray, thumbnail: np.ndarray, colours: np.ndarray, fine: Fine
 ) -> np.ndarray:
-    """A GRID×GRID×4 luminance row, with less gain in open water and beside a bright subject.
+    """A GRID×GRID×4 luminance row, with less gain on noise and beside a bright subject.
 
     `colours` is the thumbnail's mean in each cell.
     """
@@ -66,10 +57,7 @@ def worthwhile(
     # Near anything dark the toe stops the picture from being darkened, which would leave patches.
     mean += BROADLY @ np.maximum(middle + fine.toe - mean, 0) @ BROADLY.T
     for_subject = np.maximum((HEADROOM - mean) / above, LEAST_GAIN)
-    for_water = np.interp(cv2.blur(transmission, (5, 5)), FAINTEST, (WATER_GAIN, max_gain))
-    most = np.minimum(
-        np.minimum(for_subject, for_water, dtype=np.float32), _for_noise(levels, fine)
-    )
+    most = np.minimum(for_subject, _for_noise(levels, fine))
     share = np.minimum(most / slope, 1)
     row = row * share[..., None]
     row[..., 3] = mean - linear * share
