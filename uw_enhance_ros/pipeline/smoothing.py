@@ -25,8 +25,8 @@ is far above sensor noise, and below any object that would leave a ghost."""
 RELIT = 0.015
 """So does one whose light has changed by this much, since the model will want another picture."""
 WRONG = 1.0
-"""So does a grid whose gains differ from the estimate's by this share of the greater, as when silt
-clears. It is more than estimates of one scene differ by."""
+"""So does one whose gains differ from the estimate's by this share of the greater, if the whole
+grid's do too, as when silt clears. It is more than estimates of one scene differ by."""
 MAP_PACE = 4.0
 """The map follows this much faster than the colours: a robot steers by it, and an eye does not."""
 _MEAN = np.full((1, 3), 1 / 3)
@@ -75,8 +75,7 @@ class Smoother:
         light = light_change(old.colours, colours)
         smoothed, change = relit(old.coefficients, light), colours - old.colours - light
         pace = -(min(view.stamp - old.stamp, LONGEST_STEP) or UNTIMED_STEP) / seconds
-        size = max(cv2.norm(new.grid), cv2.norm(old.coefficients.grid))
-        wrong = cv2.norm(new.grid, smoothed.grid) / (size * WRONG)
+        wrong = _wrongness(smoothed.grid, new.grid)
 
         moved: np.ndarray = cv2.blur(cv2.transform(change * change, _MEAN / MOVED**2), (3, 3))
         moved /= 1 + cv2.mean(moved)[0]  # when all moves it is the camera, and nothing stands out
@@ -84,7 +83,7 @@ class Smoother:
         moved = np.maximum(moved, old.moved * math.exp(pace))
         light += old.relit * math.exp(pace / 2)
         lit = np.minimum(cv2.transform(light * light, _MEAN / RELIT**2), 1)
-        lag = np.exp((moved + lit + (STILL_PACE + wrong**2)) * pace)
+        lag = np.exp((moved + lit + STILL_PACE + wrong) * pace)
 
         for before, now in zip(smoothed, new, strict=True):
             before -= now
@@ -95,3 +94,11 @@ class Smoother:
         colours = colours - change * lag[..., None]
         self._history = _History(smoothed, transmission, colours, moved, light, view.stamp)
         return Estimate(smoothed, transmission, estimate.view)
+
+
+def _wrongness(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """GRID×GRID: the square of how far apart two grids are, in units of WRONG."""
+    grids = np.array([new - old, new, old])
+    apart, first, second = np.einsum("gcyx,gcyx->gyx", grids, grids)
+    size = np.maximum(first, second) * WRONG**2 + 1e-9
+    return np.minimum(apart / size, apart.sum() / size.sum())
