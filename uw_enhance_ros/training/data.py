@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,9 +94,8 @@ class Data:
         self._coming: Iterator[tuple[Tensor, Tensor]] | None = None
         spare = len(os.sched_getaffinity(0)) - (torch.get_num_threads() if device == CPU else 1)
         self._processes = max(min(spare, PROCESSES), 0)
-        pool = partial(torch.empty, options.scenes, device=device)
-        self._frames = pool(self._side, self._side, 3, dtype=torch.uint8)
-        self._truths = pool(9, options.size, options.size, dtype=torch.half)
+        self._frames = torch.empty(options.scenes, self._side, self._side, 3, dtype=torch.uint8)
+        self._truths = torch.empty(options.scenes, 9, options.size, options.size, dtype=torch.half)
         self._made = 0
 
     def batch(self, step: int, count: int, simulated: float) -> Batch:
@@ -106,10 +104,9 @@ class Data:
         if real < count:
             self._make(FIRST_FRAMES + math.ceil(step * self._options.batch / USES))
         chosen = torch.randint(max(min(self._made, len(self._frames)), 1), (count - real,))
-        chosen = chosen.to(self._device, non_blocking=True)
         frame, truth = self._frames[chosen].permute(0, 3, 1, 2), self._truths[chosen]
         turn = int(torch.randint(8, ()))
-        frame, truth = _turned(frame, turn), _turned(truth, turn)
+        frame, truth = (_turned(x.to(self._device), turn) for x in (frame, truth))
         clean, target, transmission = truth.float().chunk(3, 1)
         frame = frame * (1 / 255)
         if self._pairs is not None and real:
@@ -127,8 +124,7 @@ class Data:
         if first > self._made or self._coming is None:
             self._coming = self._series.onwards(first, self._processes)
         for number in range(first, total):
-            for pool, new in zip((self._frames, self._truths), next(self._coming), strict=True):
-                pool[number % held].copy_(new, non_blocking=True)
+            self._frames[number % held], self._truths[number % held] = next(self._coming)
         self._made = total
 
 

@@ -3,7 +3,6 @@
 import json
 import math
 import time
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -14,19 +13,17 @@ from tqdm import tqdm
 from uw_enhance_ros.errors import ModelError
 from uw_enhance_ros.evaluation.fidelity import as_picture, psnr, ssim
 from uw_enhance_ros.grid.correction import recoloured
-from uw_enhance_ros.grid.devices import CPU
 from uw_enhance_ros.media.images import write_image
 from uw_enhance_ros.models import model_class
 from uw_enhance_ros.models.base import Model
 from uw_enhance_ros.models.weights import load_model
-from uw_enhance_ros.training.data import Batch, Data, load_pairs
+from uw_enhance_ros.training.data import Data, load_pairs
 from uw_enhance_ros.training.footage import Footage
 from uw_enhance_ros.training.losses import shrunk
 from uw_enhance_ros.training.options import Options
 from uw_enhance_ros.training.recipes import RECIPES
 from uw_enhance_ros.training.recipes.adapting import AdaptingRecipe
 from uw_enhance_ros.training.recipes.base import Recipe
-from uw_enhance_ros.training.replay import Replayed, on_own_stream
 from uw_enhance_ros.training.storage import Checkpoint, save_model, sources
 
 CHECKPOINT_SECONDS = 30
@@ -66,11 +63,7 @@ class Run:
             recipe.load_state_dict(saved["recipe"])
             for name, optimisers in self._optimisers.items():
                 for optimiser, state in zip(optimisers, saved["optimisers"][name], strict=True):
-                    state["param_groups"] = optimiser.state_dict()["param_groups"]  # by device
                     optimiser.load_state_dict(state)
-        self._device, self._rate = device, torch.zeros((), device=device)
-        replays = device != CPU and recipe.repeats and not options.perceptual
-        self._learn = Replayed(self._learn_from) if replays else self._learn_from
 
         self._data = Data(options, device)
         self._simulated = recipe.simulated if options.simulated is None else options.simulated
@@ -85,10 +78,7 @@ class Run:
     def train(self) -> Path:
         """Run the remaining steps, and return the weights file."""
         steps, saved_at = self.options.steps, time.monotonic()
-        with (
-            nullcontext() if self._device == CPU else on_own_stream(self._device),
-            tqdm(total=steps, initial=self.step, desc=self.options.model, mininterval=1) as bar,
-        ):
+        with tqdm(total=steps, initial=self.step, desc=self.options.model, mininterval=1) as bar:
             while self.step < steps:
                 self._take_step()
                 bar.update()
@@ -105,22 +95,18 @@ class Run:
         # Seeding each step makes a resumed run the same as an unbroken one. The CPU generator
         # reads only the low 32 bits.
         torch.manual_seed((options.seed * 2_654_435_761 + self.step + 1) % 2**32)
-        progress = (self.step + 0.5) / options.steps
-        self._rate.fill_(self._peak_rate * min(progress / 0.03, 1, (1 - progress) / 0.6))
-        self._learn(self._data.batch(self.step, self.recipe.count(self.step), self._simulated))
-        self.step += 1
-
-    def _learn_from(self, batch: Batch) -> None:
+        batch = self._data.batch(self.step, self.recipe.count(self.step), self._simulated)
         losses = self.recipe.train().losses(batch, self.step)
+        self.step += 1
+        progress = (self.step - 0.5) / options.steps
+        rate = self._peak_rate * min(progress / 0.03, 1, (1 - progress) / 0.6)
         parameters = {name: list(self.recipe.get_submodule(name).parameters()) for name in losses}
         for name, loss in losses.items():
             loss.backward(inputs=parameters[name])
         for name in losses:
             torch.nn.utils.clip_grad_norm_(parameters[name], 0.5)
             for optimiser in self._optimisers[name]:
-                optimiser.param_groups[0]["lr"] = (
-                    self._rate if self._rate.is_cuda else float(self._rate)
-                )
+                optimiser.param_groups[0]["lr"] = rate
                 optimiser.step()
                 optimiser.zero_grad()
 

@@ -1,7 +1,5 @@
 """Losses that the recipes share. Images are B×3×S×S BGR in [0, 1]."""
 
-from functools import cache
-
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -17,8 +15,6 @@ STEERED = 0.1
 """About where a node that steers by the map draws its line between water and structure."""
 NOTHING = 0.02
 """A transmission under which there is only water to amplify."""
-_to_yuv = cache(TO_YUV.to)
-"""On each device, since a CUDA graph cannot copy it there."""
 
 
 def shrunk(image: Tensor, side: int) -> Tensor:
@@ -102,7 +98,7 @@ def _invented_colour(given: Tensor, output: Tensor, target: Tensor) -> Tensor:
 
 
 def _yuv(image: Tensor) -> Tensor:
-    return (_to_yuv(image.device) @ image.flatten(2)).view_as(image)
+    return (TO_YUV.to(image.device) @ image.flatten(2)).view_as(image)
 
 
 def _detail(image: Tensor) -> Tensor:

@@ -31,7 +31,7 @@ class Muon(torch.optim.Optimizer):
             update = _orthogonal(weight.grad.lerp(average, MOMENTUM).flatten(1))
             weight.mul_(1 - group["lr"] * group["weight_decay"])
             weight.sub_(
-                update.reshape(weight.shape) * group["lr"], alpha=0.2 * max(update.shape) ** 0.5
+                update.reshape(weight.shape), alpha=group["lr"] * 0.2 * max(update.shape) ** 0.5
             )
 
 

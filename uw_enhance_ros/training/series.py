@@ -41,7 +41,6 @@ class Series(Dataset[tuple[Tensor, Tensor]]):
             sampler=count(first),
             num_workers=processes,
             multiprocessing_context="fork",  # which shares the materials, and does not copy them
-            pin_memory=torch.cuda.is_available(),
             generator=torch.Generator(),
         )
         return (sample for frames, truths in loader for sample in zip(frames, truths, strict=True))

@@ -22,8 +22,6 @@ class Recipe(nn.Module):
     simulated: ClassVar[float]
     """The default share of a batch under simulated water."""
     vgg_blocks: ClassVar[tuple[int, ...]] = (1, 2, 3)
-    repeats: ClassVar[bool] = False
-    """Whether every step runs the same operations, so that a GPU can replay them."""
 
     def __init__(self, model: Any, options: Options, device: torch.device) -> None:
         super().__init__()
@@ -45,13 +43,9 @@ class Recipe(nn.Module):
         for name, weight in module.named_parameters():
             is_hidden = weight.ndim > 1 and min(weight.shape[:2]) > 3 and "head" not in name
             (hidden if is_hidden else rest).append(weight)
-        on_gpu = self._device.type == "cuda"
         optimisers = [
             hidden and Muon(hidden, self.weight_decay),
-            rest
-            and torch.optim.AdamW(
-                rest, betas=self.betas, weight_decay=0, foreach=True, capturable=on_gpu
-            ),
+            rest and torch.optim.AdamW(rest, betas=self.betas, weight_decay=0, foreach=True),
         ]
         return [optimiser for optimiser in optimisers if not isinstance(optimiser, list)]
 

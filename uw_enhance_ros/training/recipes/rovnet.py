@@ -14,7 +14,6 @@ class RovNetRecipe(Recipe):
     learning_rate = 3e-3
     weight_decay = 0.04
     simulated = 0.375
-    repeats = True
 
     def losses(self, batch: Batch, step: int) -> dict[str, Tensor]:
         seen, count = shrunk(batch.frame, self.model.side), len(batch.frame)
