@@ -24,7 +24,7 @@ def knees(sample: np.ndarray, despeckled: np.ndarray, unknown: np.ndarray | None
     smooth = halved(smooth).astype(np.float32)
     mean, square = (halved(halved(values)) for values in (smooth, smooth * smooth))
     hollows = DEVIATIONS * np.sqrt(np.maximum(square - mean * mean, 0))
-    low = np.minimum(mean - hollows - MARGIN, _halves(np.minimum, darkest))
+    low = np.minimum(mean - np.hypot(hollows, MARGIN), _halves(np.minimum, darkest))
     high = np.maximum(mean + MARGIN, _halves(np.maximum, brightest))
     # A cell's coefficients are interpolated as far as its neighbours' centres.
     reach = np.ones((4, 4), np.uint8)
