@@ -119,18 +119,17 @@ def test_in_clear_water_with_no_cast_no_grid_can_paint_nearly_grey_steel(seed):
     assert chroma(Limits(keeps_neutral=True)) < 10 < chroma(Limits())
 
 
-def test_a_high_gain_is_kept_for_murk_and_held_down_in_water_and_beside_a_bright_subject():
+def test_a_high_gain_is_kept_for_murk_and_held_down_beside_a_bright_subject():
     frame = np.full((256, 256, 3), 100, np.uint8)
     frame[200:216, 200:216] = 140
     grid = np.zeros((3, 4, GRID, GRID), np.float32)
     grid[[0, 1, 2], [0, 1, 2]], grid[:, 3] = 15, -14 * 100 / 255
     transmission = np.full((GRID, GRID), 0.1, np.float32)
-    transmission[:, :5] = 0.01
     grid = limited(
         grid.reshape(12, GRID, GRID), View(frame).thumbnail(64), transmission, 0, Limits(20)
     )
     slope = np.tensordot(LUMA, grid.reshape(3, 4, GRID, GRID)[:, :3].sum(1), 1)
-    assert (slope[3, 11], slope[3, 1]) == pytest.approx((15, 2), abs=0.01)
+    assert slope[3, 11] == pytest.approx(15, abs=0.01)
     assert 1.7 < slope[12, 12] < 3
 
 

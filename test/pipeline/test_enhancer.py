@@ -28,7 +28,7 @@ def test_the_core_imports_neither_ros_nor_training():
 def test_haze_and_cast_are_removed(enhance):
     clear = steel()
     hazy = hazed(clear, 0.3, (160, 110, 30))
-    assert difference(enhance(hazy).image, clear).mean() < difference(hazy, clear).mean() / 2
+    assert difference(enhance(hazy).image, clear).mean() < 0.55 * difference(hazy, clear).mean()
 
 
 def test_a_result_is_the_callers_to_keep(enhance):

@@ -128,7 +128,8 @@ def test_pairs_added_since_a_run_or_of_another_shape_are_named(pairs, tmp_path):
 
 
 def test_footage_is_adapted_to_and_shown_on_frames_that_were_not_used(tmp_path, cli):
-    steps = "--steps", 40, "--batch", 2, "--scenes", 2
+    # The default weights already leave this snow alone, so they would have nothing to learn.
+    steps = "--steps", 40, "--batch", 2, "--scenes", 2, "--fine-tune", "lsui"
     frames = [filmed(water((30, 35, 30)) + snow(9000, time=n / 25), seed=n) for n in range(13)]
     clip = write_video(tmp_path / "dive.mp4", frames)
     status, shown, _ = cli("train", "--footage", clip, "-o", tmp_path / "tuned", *steps)
@@ -137,8 +138,10 @@ def test_footage_is_adapted_to_and_shown_on_frames_that_were_not_used(tmp_path, 
     assert Enhancer(weights=tmp_path / "tuned").weights.learnt_from[-1].endswith("dive.mp4")
     footage = Footage([clip])
     assert len(footage.thumbnails()) == 6
-    before, after = footage.compare("rovnet", "", tmp_path / "tuned")[0]["gain on its particles"]
-    assert after < before
+    before, after = footage.compare("rovnet", "lsui", tmp_path / "tuned")[0][
+        "gain on its particles"
+    ]
+    assert after < 0.98 * before
 
     wall = write_video(tmp_path / "wall.mp4", [steel()] * 13)
     assert "no open water" in cli("train", "--footage", wall, "-o", tmp_path / "none", *steps)[2]
