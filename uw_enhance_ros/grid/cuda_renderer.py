@@ -46,10 +46,8 @@ class CudaRenderer:
         parts = coefficients.planes().ravel(), places(area.height), places(area.width)
         image = sending.result()
         with on_gpu(self._device, "render"):
-            tables = self._sent(np.concatenate(parts, dtype=np.float32)).split(
-                [len(part) for part in parts]
-            )
-            planes, downs, acrosses = tables
+            tables = self._sent(np.concatenate(parts, dtype=np.float32))
+            planes, downs, acrosses = tables.split([len(part) for part in parts])
             picture = image[area.top : area.bottom, area.left : area.right]
             recolour(picture, planes, downs, acrosses, strength)
             if out is None:  # pinned memory, which the GPU fills with no copy on the host

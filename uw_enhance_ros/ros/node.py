@@ -2,7 +2,7 @@
 
 A frame goes one way, through three files: `inputs` takes it from the camera on the executor's
 thread, `worker` enhances it on its own, and `outputs` publishes it. The executor does nothing slow,
-so diagnostics keep coming; `parameters` applies a change of settings on a third thread.
+so diagnostics keep coming; `parameters` applies a change of settings on another thread.
 """
 
 import time

@@ -28,10 +28,8 @@ def shrunk(image: Tensor, side: int) -> Tensor:
 def grid_loss(grid: Tensor, batch: Batch) -> Tensor:
     """How far the picture that this grid gives is from what an inspector needs."""
     stride = batch.clean.shape[-1] // JUDGED_SIDE
-    rows, columns = torch.arange(JUDGED_SIDE, device=grid.device) * stride + torch.randint(
-        stride, (2, 1), device=grid.device
-    )
-    clean, target = (x[..., rows[:, None], columns] for x in (batch.clean, batch.target))
+    row, column = torch.randint(stride, (2,)).tolist()
+    clean, target = (x[..., row::stride, column::stride] for x in (batch.clean, batch.target))
     output, target = _yuv(recoloured(clean, grid)), _yuv(target)
     # Through the gains alone, or a network would pass off blotches in the offsets as contrast.
     detail = _yuv(recoloured(_detail(clean), functional.pad(grid[:, :, :3], (0, 0, 0, 0, 0, 1))))
